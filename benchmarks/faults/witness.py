@@ -17,11 +17,10 @@ class Witness(threading.Thread):
         super().__init__(daemon=True)
         self.api, self.path, self.read = api, path, read
         self.values: dict[tuple[str, str], list[str | None]] = defaultdict(list)
-        self.stopping = threading.Event()
 
     def run(self) -> None:
         version = ""
-        while not self.stopping.is_set():
+        while True:
             query = {"resourceVersion": version, "timeoutSeconds": "20"}
             with (
                 suppress(ApiError, urllib3.exceptions.HTTPError, KeyError),

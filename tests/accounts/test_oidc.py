@@ -261,7 +261,7 @@ def test_an_address_given_to_someone_else_carries_no_session_or_token(script, si
     assert script.get("/api/v1/me/").status_code == 401
 
 
-def test_an_account_is_either_local_or_the_providers(sign_in, client):
+def test_an_account_is_either_local_or_the_providers(sign_in):
     save_account("kim@example.org", actor="test", password="correct horse battery", groups=["platform"])
     sign_in(groups=["staff"])
     assert (User.objects.get().groups, User.objects.get().has_usable_password()) == (["staff"], False)

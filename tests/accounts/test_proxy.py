@@ -113,7 +113,7 @@ def test_a_token_holds_roles_only_while_visits_confirm_them(gateway):
     assert script.get("/api/v1/me/").json()["roles"] == []
 
 
-def test_beside_oidc_the_headers_give_no_groups_and_no_way_into_the_decisions_host(gateway, configure, settings):
+def test_beside_oidc_the_headers_give_no_groups_and_no_way_into_the_decisions_host(gateway, configure):
     provider = {"issuer": "http://127.0.0.1:1", "client_id": "portal"}
     configure(sign_in={"oidc": provider, "decisions_host": "localhost"})
     browser = gateway("kim@example.org", "platform")

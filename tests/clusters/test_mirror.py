@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from apps.clusters import mirror as writer
 from apps.clusters.models import Profile
 from quotaportal.core.observed import Quota
@@ -18,7 +16,7 @@ def test_an_unreadable_label_that_leaves_the_default_overrides_nothing(mirror):
 
 def test_a_late_event_does_not_undo_what_a_worker_read_but_a_fresh_list_does(mirror):
     old, new = mirror.profile().observed, mirror.profile(labels={"gpu": "8"}).observed
-    writer.store("test", [(replace(old), MEMBERS)], listed=False)
+    writer.store("test", [(old, MEMBERS)], listed=False)
     assert Profile.objects.get().observed == new
 
     writer.store("test", [(old, MEMBERS)], listed=True)

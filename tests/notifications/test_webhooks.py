@@ -78,7 +78,7 @@ def test_a_silent_receiver_is_waited_for_once_and_holds_up_no_other(configure, r
 
 
 @pytest.mark.parametrize("opening", [b"HTTP/1.1 200 OK\r\nServer: ", b"220 "], ids=["webhook", "mail"])
-def test_an_answer_that_trickles_is_cut_off(configure, ask, approver, monkeypatch, opening):
+def test_an_answer_that_trickles_is_cut_off(configure, ask, monkeypatch, opening):
     def trickle():
         with suppress(OSError), server.accept()[0] as caller:
             caller.sendall(opening)
@@ -144,7 +144,7 @@ def test_a_login_in_the_address_is_sent(configure, receiver, ask):
     assert receiver.calls[0][0]["authorization"] == "Basic " + base64.b64encode(b"ci:p@ss").decode()
 
 
-def test_a_delivery_that_breaks_the_sender_fails_alone(configure, receiver, ask):
+def test_a_delivery_that_breaks_the_sender_fails_alone(configure, receiver):
     configure(webhooks=[{"url": receiver.url, "secret": SECRET}], mail={"host": "127.0.0.1", "from": "q@example.org"})
     Delivery.objects.create(channel="mail", recipient="a@example.org", type="t", subject="s", body={})
     Delivery.objects.create(channel=site().webhooks[0].key, recipient="hook", type="t", subject="s", body={})
