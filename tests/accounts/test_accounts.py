@@ -1,5 +1,4 @@
 import io
-from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -69,7 +68,7 @@ def test_the_command_refuses_a_weak_password(db, monkeypatch):
 def test_a_token_works_until_it_expires_is_revoked_or_loses_its_account(requester, outsider):
     made = [tokens.create(actor=requester, name="ci", scopes=["read"], expires_at=later(days=1)) for _ in range(3)]
     (expired, _), (revoked, _), (good, text) = made
-    Token.objects.filter(id=expired.id).update(expires_at=timezone.now() - timedelta(seconds=1))
+    Token.objects.filter(id=expired.id).update(expires_at=later(seconds=-1))
     tokens.revoke(revoked.id, actor=requester)
     with pytest.raises(NotFound):
         tokens.revoke(good.id, actor=outsider)

@@ -1,8 +1,6 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
+from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU
 
 
@@ -16,7 +14,7 @@ def test_approving_needs_no_body(api, approver, pending):
 
 def test_what_was_asked_is_shown_beside_what_was_granted(api, approver, requester, vision, ask):
     path = f"requests/{ask({GPU: '60'}).id}/"
-    end = (timezone.now() + timedelta(days=3)).strftime("%Y-%m-%dT%H:%M:%SZ")
+    end = later(days=3).strftime("%Y-%m-%dT%H:%M:%SZ")
     api(approver).post(path + "approve/", {"resources": {GPU: 45}, "expires_at": end, "comment": "All there is"})
     api(approver).post(path + "revoke/", {"comment": "Finished"})
 

@@ -1,10 +1,8 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from apps.approvals.models import Request
 from quotaportal.core.observed import Quota
+from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU
 
 BODY = {"profile": "vision", "resources": {GPU: "8"}, "reason": "Training"}
@@ -142,7 +140,7 @@ def test_a_tighter_quota_is_named(api, requester, mirror):
 
 
 def test_an_edit_changes_only_what_it_names_and_null_clears_a_date(api, requester, ask):
-    path = f"requests/{ask(expires_at=timezone.now() + timedelta(days=1)).id}/"
+    path = f"requests/{ask(expires_at=later(days=1)).id}/"
 
     edited = api(requester).call("PATCH", path, {"resources": {GPU: 6}, "version": 1})
 

@@ -1,13 +1,12 @@
-from datetime import timedelta
-
 import pytest
 from django.utils import timezone
 
 from apps.accounts.models import Token
+from tests.fixtures.cluster import later
 
 
 def wanted(days=1, scopes=("read",)):
-    return {"name": "nightly", "scopes": scopes, "expires_at": (timezone.now() + timedelta(days=days)).isoformat()}
+    return {"name": "nightly", "scopes": scopes, "expires_at": later(days=days).isoformat()}
 
 
 def test_a_token_is_shown_once_and_works_until_it_is_revoked(api, bearer, requester):

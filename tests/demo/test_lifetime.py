@@ -10,9 +10,8 @@ from apps.approvals.models import Status
 from quotaportal.sandbox import objects
 from tests.demo.visitor import Visitor
 from tests.fixtures.demo import Rest, eventually, running_demo
+from tests.fixtures.mirror import GPU
 from tests.sandbox.processes import alive, descendants
-
-GPU = "requests.nvidia.com/gpu"
 
 
 def answers(demo):

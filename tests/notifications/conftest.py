@@ -1,6 +1,5 @@
 import email
 import email.policy
-import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -8,6 +7,7 @@ from aiosmtpd.controller import Controller
 
 from apps.notifications import tasks
 from quotaportal.sandbox.ports import free_port
+from tests.fixtures.provider import serving
 
 
 class Mailbox:
@@ -55,8 +55,6 @@ def receiver():
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
         server.calls, server.statuses, server.url = [], [], f"http://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
-        server.shutdown()

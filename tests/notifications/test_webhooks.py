@@ -4,7 +4,6 @@ import socket
 import threading
 import time
 from contextlib import suppress
-from datetime import timedelta
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -16,6 +15,7 @@ from apps.notifications import sending, tasks, transports
 from apps.notifications.models import Delivery
 from quotaportal.core.errors import Forbidden
 from quotaportal.siteconfig import site
+from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU
 
 pytestmark = pytest.mark.usefixtures("vision")
@@ -34,7 +34,7 @@ def test_a_receiver_that_fails_at_first_gets_the_same_message_signed_again(confi
     tasks.notify()
     tasks.notify()
     assert len(receiver.calls) == 1
-    assert Delivery.objects.get().due_at < timezone.now() + timedelta(seconds=30)
+    assert Delivery.objects.get().due_at < later(seconds=30)
     for _ in range(3):
         retry()
 

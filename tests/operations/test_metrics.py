@@ -4,10 +4,10 @@ import pytest
 from django.db.models import F
 from prometheus_client.parser import text_string_to_metric_families
 
-from apps.accounts import tokens
 from apps.approvals.models import ProfileLedger, Request
 from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU
+from tests.fixtures.provider import token_of
 
 TOKEN = "a-token-for-prometheus-0123456789"
 
@@ -29,11 +29,8 @@ def scrape(get):
 
 
 def test_only_the_scrapers_token_and_those_who_see_everything_may_read(client, get, settings, auditor, requester):
-    def token_of(user, scope):
-        return tokens.create(actor=user, name="scraper", scopes=[scope], expires_at=later(days=1))[1]
-
-    assert get().status_code == get(token_of(auditor, "read")).status_code == 200
-    refused = ["", "é", TOKEN[:-1], token_of(requester, "read"), token_of(auditor, "request")]
+    assert get().status_code == get(token_of(auditor, ["read"])).status_code == 200
+    refused = ["", "é", TOKEN[:-1], token_of(requester, ["read"]), token_of(auditor, ["request"])]
     assert {get(token).status_code for token in refused} == {client.get("/metrics").status_code} == {401}
     settings.METRICS_TOKEN = None
     assert get("").status_code == get("None").status_code == 401

@@ -75,3 +75,8 @@ def visit(db):
         return Page(client, client.get(path, follow=True, headers=headers))
 
     return visit
+
+
+@pytest.fixture
+def review(visit, approver):
+    return lambda request, query="": visit(approver, f"/requests/{request.id}/decide/{query}")

@@ -1,18 +1,11 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from apps.approvals import actions
 from apps.approvals.models import Request
+from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU
 
 pytestmark = pytest.mark.usefixtures("vision")
-
-
-@pytest.fixture
-def review(visit, approver):
-    return lambda request, query="": visit(approver, f"/requests/{request.id}/decide/{query}")
 
 
 def test_it_shows_the_evidence_and_the_exact_change(review, mirror, ask, approver):
@@ -59,7 +52,7 @@ def test_an_incomplete_decision_is_refused_beside_its_field(review, ask, typed, 
 
 
 def test_a_changed_amount_is_granted_with_the_dates_that_were_asked(review, ask):
-    end = timezone.now() + timedelta(days=7)
+    end = later(days=7)
     page = review(ask(expires_at=end))
     assert f"Until {end:%Y-%m-%d}" in page
     page.send({GPU: "4"}, verdict="approve", comment="Half")

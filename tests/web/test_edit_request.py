@@ -1,9 +1,7 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from apps.approvals import actions
+from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU
 
 pytestmark = pytest.mark.usefixtures("vision")
@@ -21,7 +19,7 @@ def test_saving_an_untouched_form_changes_nothing(visit, ask, requester, resourc
 
 
 def test_an_edit_keeps_the_dates_and_the_link(visit, ask, requester):
-    start, end = (timezone.now() + timedelta(days) for days in (1, 8))
+    start, end = later(days=1), later(days=8)
     request = ask({"requests.cpu": "96", "limits.cpu": "96"}, starts_at=start, expires_at=end)
     form = visit(requester, f"/requests/{request.id}/edit/")
     assert f"Until {end:%Y-%m-%d}" in form

@@ -14,16 +14,16 @@ VISION = "/namespaces/test/vision/"
 
 
 @pytest.fixture
-def review(visit, mirror, ask, approver):
+def review(review, mirror, ask):
     mirror.profile("vision", used={GPU: "1"})
     mirror.profile("speech", used={GPU: "2"})
 
-    def review(resources=None):
-        request = ask(resources)
+    def with_capacity():
+        request = ask()
         fleet.add_up_capacity()
-        return visit(approver, f"/requests/{request.id}/decide/")
+        return review(request)
 
-    return review
+    return with_capacity
 
 
 def test_capacity_follows_the_amount_and_blocks_nothing(review, gpu_node):

@@ -1,9 +1,7 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from apps.clusters.models import Cluster
+from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU
 
 
@@ -61,5 +59,5 @@ def test_an_outage_is_shown_with_the_age_of_the_mirror(visit, vision, ask, reque
     user = approver if path in ("/inbox/", "/fleet/", "{id}/decide/") else requester
     path = path.format(id=f"/requests/{ask().id}")
     assert "cannot be reached" not in visit(user, path)
-    Cluster.objects.update(error="connection refused", synced_at=timezone.now() - timedelta(hours=3))
+    Cluster.objects.update(error="connection refused", synced_at=later(hours=-3))
     assert "test cannot be reached. What you see was last current 3 hours ago" in visit(user, path)

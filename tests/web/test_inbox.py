@@ -1,16 +1,14 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from apps.approvals import actions
 from apps.approvals.models import Request
+from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU, MEMBERS
 
 
 def test_rows_come_oldest_first_with_amounts_use_and_dates(visit, mirror, ask, approver):
     mirror.profiles(["zebra", "aardvark"], used={GPU: "1"})
-    end = timezone.now() + timedelta(days=7)
+    end = later(days=7)
     ask(profile="zebra", expires_at=end)
     ask(profile="aardvark")
     page = visit(approver, "/inbox/")

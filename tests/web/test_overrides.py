@@ -27,11 +27,6 @@ STATUSES = {  # Anyone else, even a member of some Profile, gets a 404.
 
 
 @pytest.fixture
-def review(visit, approver):
-    return lambda request: visit(approver, f"/requests/{request.id}/decide/")
-
-
-@pytest.fixture
 def opt_out(settings):
     return lambda: settings.SITE.clusters["test"].overrides.clear()
 
