@@ -45,8 +45,11 @@ def test_signing_out_takes_a_post(visit, account):
 
 def test_a_new_password_keeps_this_session_and_ends_the_others(visit, account):
     other, new = visit(account, "/"), "another long secret"
-    assert "password is changed" in visit(account, "/password/").send(current=PASSWORD, password=new, again=new)
-    assert other.open("/").send(email=EMAIL, password=new).path == "/"
+    changed = visit(account, "/password/").send(current=PASSWORD, password=new, again=new)
+    assert (changed.path, "password is changed" in changed) == ("/", True)
+    signed_out = other.open("/")
+    assert signed_out.path.startswith("/sign-in/")
+    assert signed_out.send(email=EMAIL, password=new).path == "/"
 
 
 @pytest.mark.parametrize(
