@@ -3,7 +3,6 @@
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -15,20 +14,27 @@ from apps.approvals.models import ProfileLedger, Request
 from apps.audit.models import Event
 from quotaportal import celery
 from quotaportal.core.errors import Conflict
+from tests.fixtures.cluster import eventually
 
 pytestmark = pytest.mark.usefixtures("transactional_db", "vision")
+
+
+def someone_is_locked_out():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT EXISTS (SELECT FROM pg_locks WHERE NOT granted)")
+        return cursor.fetchone()[0]
 
 
 @pytest.fixture
 def race(monkeypatch):
     """Holds each racer after its reads until the other has got as far, or is seen to be locked out."""
-    barrier = threading.Barrier(2)
+    arrived = set()
 
     def meeting(check):
         def meet(*arguments):
             check(*arguments)
-            with suppress(threading.BrokenBarrierError):
-                barrier.wait(timeout=0.5)
+            arrived.add(threading.get_ident())
+            eventually(lambda: len(arrived) == 2 or someone_is_locked_out())
 
         return meet
 
