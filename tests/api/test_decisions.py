@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import pytest
 
 from tests.fixtures.cluster import later
@@ -66,3 +68,35 @@ def test_only_the_requester_withdraws(api, requester, approver, pending):
 def test_only_approvers_decide_whatever_the_body(api, requester, auditor, pending, decision):
     api(requester).post(f"{pending}{decision}/", b"{", expect=403)
     api(auditor).post(f"{pending}{decision}/", {"comment": "Yes"}, expect=403)
+
+
+def test_the_first_of_two_approvals_leaves_it_pending_on_its_terms(api, configure, pending, approver, colleague):
+    configure(resources={GPU: {"second_approver_above": "4"}})
+    first = api(approver).post(f"{pending}approve/", {"days": 3})
+
+    assert (first["status"], first["approvals_needed"], first["endorsed_by"]) == ("pending", 2, approver.email)
+    assert first["proposed"] == {"resources": {GPU: "8"}, "starts_at": None, "expires_at": None, "days": 3}
+    grant = api(colleague).post(f"{pending}approve/")
+    assert datetime.fromisoformat(grant["expires_at"]) - datetime.fromisoformat(grant["decided_at"]) == timedelta(
+        days=3
+    )
+
+
+def test_many_are_decided_with_a_result_each(api, configure, mirror, ask, approver, requester):
+    configure(clusters={"test": {"budget": {GPU: "10"}}})
+    mirror.profiles(["a", "b", "c"])
+    seen = [{"id": str(ask(profile=name).id), "version": version} for name, version in (("a", 9), ("b", 1), ("c", 1))]
+
+    results = api(approver).post("requests/decide/", {"decision": "approve", "requests": seen})["results"]
+
+    assert [each["id"] for each in results] == [each["id"] for each in seen]
+    told = [each["error"]["code"] if each["error"] else each["request"]["status"] for each in results]
+    assert told == ["stale_version", "approved", "over_budget"]
+    budget = {"cluster": "test", "resource": GPU, "budget": "10", "granted": "6", "peak": "6"}
+    assert [api(user).get("fleet/")["budgets"] for user in (approver, requester)] == [[budget], []]
+
+
+@pytest.mark.parametrize("requests", [[], None, "all", {}, [None], [7], [{}], [{"id": 7}], [{"id": "x"}], [{}] * 201])
+def test_a_malformed_list_of_requests_is_named(api, approver, requests):
+    (field,) = api(approver).faults("POST", "requests/decide/", {"decision": "approve", "requests": requests})
+    assert field.startswith("requests")

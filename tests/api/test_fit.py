@@ -103,3 +103,15 @@ def test_the_clusters_in_which_the_user_has_the_profile_are_compared(reader, mir
     compared = [(e["cluster"], e["fits"], [w["max_replicas"] for w in e["workloads"]]) for e in answer["clusters"]]
     assert compared == [("test", False, [1]), ("bare", False, []), ("big", True, [70])]
     assert reader.post("fit/", {"profile": "elsewhere", "manifest": pod()})["cluster"] == "big"
+
+
+def test_overrides_are_laid_over_the_manifest(reader, mirror):
+    mirror.profile(hard={"limits.cpu": "4"})
+    body = {"profile": "vision", "manifest": pod(sized(cpu=8))}
+
+    def tried(container):
+        answer = reader.post("fit/", body | {"overrides": [{"container": container, "limits": {"cpu": 4}}]})
+        return answer["fits"], len(answer["warnings"])
+
+    assert (tried("main"), tried("other")) == ((True, 0), (False, 1))
+    assert list(reader.faults("POST", "fit/", body | {"overrides": "5"})) == ["overrides"]

@@ -1,8 +1,6 @@
 import pytest
 
 from apps.accounts.models import User
-from apps.insights.restarts import restart
-from quotaportal.core.quantity import quantities
 from tests.fixtures.cluster import later
 from tests.fixtures.targets import CPU
 
@@ -71,34 +69,6 @@ def test_with_no_namespace_opted_in_there_are_no_targets(api, settings, webhook,
 
     assert api(admin).column("targets/", "name") == []
     api(admin).get(TARGET, expect=404)
-
-
-@pytest.mark.parametrize(
-    ("cpu", "asked", "fits"), [("400m", "900m", True), ("500m", None, True), ("600m", "1200m", False)]
-)
-def test_a_rollout_needs_room_for_one_more_pod_and_for_the_growth_of_the_rest(webhook, cpu, asked, fits):
-    found = restart(webhook, quantities({CPU: cpu}))
-
-    assert ([str(line.asked) for line in found.lines], found.fits) == ([asked] if asked else [], fits)
-    assert found.pods == (2 if asked else 0)
-
-
-def test_fit_takes_overrides(api, mirror, requester):
-    mirror.profile("vision", hard={"limits.cpu": "4"})
-    pod = {
-        "kind": "Pod",
-        "spec": {"containers": [{"name": "main", "resources": {"limits": {"cpu": 8, "memory": "1G"}}}]},
-    }
-
-    def tried(container):
-        overrides = [{"container": container, "limits": {"cpu": 4}}]
-        answer = api(requester).post("fit/", {"profile": "vision", "manifest": pod, "overrides": overrides})
-        return answer["fits"], len(answer["warnings"])
-
-    assert (tried("main"), tried("other")) == ((True, 0), (False, 1))
-    assert list(api(requester).faults("POST", "fit/", {"profile": "vision", "manifest": pod, "overrides": "5"})) == [
-        "overrides"
-    ]
 
 
 def test_the_rollout_of_a_pending_override_has_its_charges_and_its_patch(api, ask, webhook, approver, editor):

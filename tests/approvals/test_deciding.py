@@ -90,3 +90,16 @@ def test_nobody_decides_their_own_request_or_one_for_their_profile(mirror, ask, 
 
     configure(allow_self_approval=True)
     assert actions.approve(request.id, actor=admin).status == "approved"
+
+
+def test_of_many_decided_together_one_that_is_stale_fails_alone(mirror, ask, requester, approver):
+    mirror.profiles(["b", "c"])
+    requests = [ask(profile=name) for name in ("vision", "b", "c")]
+    actions.edit(requests[1].id, actor=requester, resources={GPU: "64"})
+
+    outcomes = actions.decide_many([(each.id, each.version) for each in requests], actor=approver, approving=True)
+    assert [each.error.code if each.error else each.request.status for each in outcomes] == [
+        "approved",
+        "stale_version",
+        "approved",
+    ]

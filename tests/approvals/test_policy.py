@@ -148,16 +148,3 @@ def test_a_limited_approver_sees_in_the_inbox_exactly_what_they_may_decide(
 def test_a_policy_that_cannot_work_stops_start_up(configure, keys, fault):
     with pytest.raises(ImproperlyConfigured, match=fault):
         configure(**keys)
-
-
-def test_of_many_decided_together_one_that_is_stale_fails_alone(mirror, ask, requester, approver):
-    mirror.profiles(["b", "c"])
-    requests = [ask(profile=name) for name in ("vision", "b", "c")]
-    actions.edit(requests[1].id, actor=requester, resources={GPU: "64"})
-
-    outcomes = actions.decide_many([(each.id, each.version) for each in requests], actor=approver, approving=True)
-    assert [each.error.code if each.error else each.request.status for each in outcomes] == [
-        "approved",
-        "stale_version",
-        "approved",
-    ]
