@@ -12,7 +12,7 @@ from apps.audit.models import Event
 from quotaportal.cli import plan
 from quotaportal.core.quantity import Quantity
 from quotaportal.sandbox import objects
-from tests.cli.test_remote import lines, run
+from tests.cli.client import lines, run
 from tests.fixtures.mirror import GPU, PREFIX
 
 

@@ -2,45 +2,16 @@
 
 import json
 import signal
-import ssl
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from socketserver import BaseRequestHandler
 
 import pytest
-from click.testing import CliRunner
 
-from apps.accounts.models import User
 from apps.approvals import actions
 from apps.approvals.models import Request
-from quotaportal.cli import adopting, looking, main, waiting
-from quotaportal.sandbox.credentials import write_certificate
-from quotaportal.sandbox.ports import free_port
-from tests.fixtures.cluster import later
+from quotaportal.cli import adopting, looking, waiting
+from tests.cli.client import lines, run
 from tests.fixtures.mirror import GPU, prefixed
-from tests.fixtures.provider import serving, token_of
 from tests.fixtures.targets import CPU
-
-SOME_ID = "0" * 32
-
-
-def run(*arguments, url="http://127.0.0.1:1", token="qp_wrong", **variables):
-    variables |= {"QUOTAPORTAL_URL": url, "QUOTAPORTAL_TOKEN": token, "no_proxy": "*"}
-    return CliRunner().invoke(main, list(map(str, arguments)), env=variables, catch_exceptions=False)
-
-
-@pytest.fixture
-def cli(live_server, vision):
-    def as_user(user, *arguments, code=0):
-        result = run(*arguments, url=f" {live_server.url}/api/v1/ ", token=token_of(user) + "\n")
-        assert result.exit_code == code, result.output
-        return result
-
-    return as_user
-
-
-def lines(result):
-    return [" ".join(line.split()) for line in result.stdout.splitlines()]
 
 
 def test_quotas_are_listed_across_pages(cli, mirror, requester, outsider, monkeypatch):
@@ -105,14 +76,6 @@ def test_a_name_in_any_case_and_a_link_from_mail_are_understood(cli, requester):
     assert "with --cluster" in cli(requester, "quotas", "test/vision", code=2).stderr
 
 
-def test_roles_that_do_not_count_are_a_fault_of_the_token_or_the_address(cli, approver, configure):
-    User.objects.update(confirmed_at=later(hours=-1))
-    assert "QUOTAPORTAL_TOKEN: Your roles were last confirmed" in cli(approver, "requests", code=5).stderr
-
-    configure(sign_in={"decisions_host": "decisions.example.org"})
-    assert "QUOTAPORTAL_URL: Your roles count only at http://decisions." in cli(approver, "requests", code=5).stderr
-
-
 def test_a_requesters_text_stays_text(cli, ask, approver):
     shown = cli(approver, "show", ask(reason="\x1b]0;title\x07\x9b2J\u202e\rx\nStatus:     applied").id).stdout
 
@@ -136,73 +99,6 @@ def test_a_requesters_text_stays_text(cli, ask, approver):
 def test_a_slip_is_named_before_anything_is_sent(more, message):
     result = run("request", "vision", "-mWhy", *more)
     assert (result.exit_code, message in result.stderr) == (2, True)
-
-
-def test_a_wrong_address_or_token_is_named(live_server, db):
-    for variables, code, message in (
-        ({"url": ""}, 5, "Set QUOTAPORTAL_URL"),
-        ({"url": "quota.example.org"}, 5, "Set QUOTAPORTAL_URL"),
-        ({"url": "http://127.0.0.1:65537"}, 5, "Set QUOTAPORTAL_URL"),
-        ({"url": f"{live_server.url}/api/v1/docs/"}, 5, "QUOTAPORTAL_TOKEN: This token is unknown"),
-        ({"token": ""}, 5, "Set QUOTAPORTAL_TOKEN"),
-        ({"url": live_server.url}, 5, "QUOTAPORTAL_TOKEN: This token is unknown"),
-        ({"url": f"{live_server.url}/quota"}, 5, "Check QUOTAPORTAL_URL"),
-        ({"url": f"http://127.0.0.1:{free_port()}"}, 6, "(QUOTAPORTAL_URL): Connection refused"),
-    ):
-        result = run("whoami", **variables)
-        assert (result.exit_code, message in result.stderr) == (code, True), result.stderr
-        assert "qp_wrong" not in result.output
-
-
-def gateway(*answers):
-    """Stands before a portal, and gives these answers in turn."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, body = server.answers.pop(0)
-            self.send_response(status)
-            self.send_header("Location", "/oauth2/start")
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.answers = list(answers)
-    return server
-
-
-def test_a_certificate_must_be_trusted_and_no_redirect_is_followed(tmp_path):
-    write_certificate(certificate := tmp_path / "ca.pem", tmp_path / "key.pem")
-    tls, server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), gateway((302, ""), (200, "{}"))
-    tls.load_cert_chain(certificate, tmp_path / "key.pem")
-    server.socket, url = tls.wrap_socket(server.socket, server_side=True), f"https://127.0.0.1:{server.server_port}"
-
-    with serving(server):
-        untrusted, trusted = run("whoami", url=url), run("whoami", url=url, SSL_CERT_FILE=str(certificate))
-
-    assert (untrusted.exit_code, "set SSL_CERT_FILE" in untrusted.stderr) == (5, True)
-    assert (trusted.exit_code, "a redirect to /oauth2/start" in trusted.stderr) == (5, True)
-    assert len(server.answers) == 1
-
-
-def test_https_to_a_plain_port_is_a_wrong_address_and_no_outage():
-    class Plain(BaseRequestHandler):
-        def handle(self):
-            self.request.recv(65536)
-            self.request.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
-
-    with serving(HTTPServer(("127.0.0.1", 0), Plain)) as server:
-        result = run("whoami", url=f"https://127.0.0.1:{server.server_port}")
-
-    assert (result.exit_code, "something else than HTTPS" in result.stderr) == (5, True)
-
-
-def test_a_wait_outlasts_an_outage(cli, ask, requester):
-    pending = cli(requester, "show", ask().id, "-ojson").stdout
-
-    with serving(gateway((200, pending), (502, "<html>"), (200, pending.replace("pending", "denied")))) as server:
-        result = run("wait", SOME_ID, url=f"http://127.0.0.1:{server.server_port}")
-
-    assert (result.exit_code, "status 502" in result.stderr) == (3, True)
 
 
 def test_profiles_are_planned_for_and_adopted_in_bulk(cli, mirror, admin, approver, monkeypatch):
