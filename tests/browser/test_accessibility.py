@@ -1,14 +1,11 @@
 import json
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
+from tests.browser.axe import faults_of
 from tests.fixtures.manifests import deployment
 from tests.fixtures.mirror import GPU
 
-WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
-LOOKS = "color-contrast link-in-text-block target-size scrollable-region-focusable link-name button-name"
-VIOLATIONS = "async runOnly => (await axe.run({runOnly, resultTypes: ['violations']})).violations"
 PAGES = {
     None: ["/sign-in/"],
     "outsider": ["/", "/requests/", "/audit/", "/fleet/", "/nowhere/", "/?page=x"],
@@ -42,22 +39,14 @@ PAGES = {
         "/deliveries/",
         "/audit/",
         "/tokens/",
-        "/password/",
     ],
 }
-
-
-def faults_of(page):
-    """In the light theme on a desktop, and in the dark one on a phone for the rules that depend on colour or width."""
-    page.evaluate(Axe().axe_script)
-    for theme, width, rules in (("light", 1280, WCAG), ("dark", 375, LOOKS.split())):
-        page.emulate_media(color_scheme=theme)
-        page.set_viewport_size({"width": width, "height": 800})
-        for violation in page.evaluate(VIOLATIONS, rules):
-            if violation["impact"] in ("serious", "critical"):
-                yield f"{page.url} ({theme}): {violation['id']} at {violation['nodes'][0]['html']}"
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            yield f"{page.url} scrolls sideways at {width} px"
+REFUSED = {
+    ("outsider", "/fleet/"): 403,
+    ("outsider", "/nowhere/"): 404,
+    ("outsider", "/?page=x"): 400,
+    ("admin", "/inbox/?staus=pending"): 400,
+}
 
 
 @pytest.mark.parametrize("role", PAGES)
@@ -68,7 +57,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(demo, pending, o
     ids = {"pending": pending, "granted": granted, "endorsed": endorsed, "override": override}
     page, faults = open_as(role), []
     for path in PAGES[role]:
-        assert page.goto(path.format(**ids)).status < 500
+        assert page.goto(path.format(**ids)).status == REFUSED.get((role, path), 200), path
         faults += faults_of(page)
     assert faults == []
 

@@ -15,7 +15,7 @@ from apps.accounts.proxy import SECRET_HEADER
 from apps.approvals.models import Request
 from quotaportal.sandbox.ports import free_port, is_free
 from quotaportal.sandbox.process import Process
-from tests.browser.test_accessibility import faults_of
+from tests.browser.axe import faults_of
 from tests.fixtures.browser import PATIENCE_MS
 from tests.fixtures.demo import COMMAND, eventually
 from tests.fixtures.people import SITE
