@@ -74,9 +74,9 @@ def _mark_beat_as_it_sends(**_: Any) -> None:
 
 @cache
 def _connections(url: str, pid: int) -> ConnectionPool:
-    """One pool per process: a forked child must not share its parent's sockets."""
+    """One pool per process: a forked child must not share its parent's sockets. With no limit it would keep none."""
     options = {"socket_timeout": PUBLISH_TIMEOUT, "socket_connect_timeout": PUBLISH_TIMEOUT, "max_retries": 0}
-    return Connection(url, transport_options=options).Pool()
+    return Connection(url, transport_options=options).Pool(limit=256)
 
 
 _paused_until = 0.0

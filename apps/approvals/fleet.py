@@ -1,22 +1,24 @@
 """Totals over many Profiles, and how quickly their requests are dealt with."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 from django.db.models import Aggregate, Count, DurationField, F, Q, QuerySet
 from django.utils import timezone
+from pydantic import TypeAdapter
 
+from apps.clusters.access import live_profiles
 from apps.clusters.mirror import share
-from apps.clusters.models import Cluster, Profile
+from apps.clusters.models import Profile
 from apps.insights import capacity
+from quotaportal import bulk
 from quotaportal.core.catalog import Resource
 from quotaportal.core.fit.objects import total
 from quotaportal.core.quantity import ZERO, Quantity
 from quotaportal.siteconfig import site
 
-from .models import RULE, Request, Status
+from .models import RULE, Request, Status, Tally
 
 MOST_ADDED_UP_LIVE = 200
 PACE_OVER = timedelta(days=30)
@@ -31,32 +33,6 @@ class Total:
     @property
     def share(self) -> float:
         return share(self.used, self.hard)
-
-
-def totals(profiles: QuerySet[Profile], count: int = 0, whole: Iterable[Cluster] = ()) -> list[Total]:
-    """If they are many, and the `whole` of some clusters, the sums that workers keep are used."""
-    if count > MOST_ADDED_UP_LIVE and (stored := _stored_totals(whole)):
-        return stored
-    return [Total(site().catalog[key], granted, used) for key, (used, granted) in capacity.sums(profiles).items()]
-
-
-def _stored_totals(clusters: Iterable[Cluster]) -> list[Total]:
-    """Empty if one of the clusters has yet to be added up."""
-    found = [capacity.capacities(cluster) for cluster in clusters]
-    granted, used = (
-        total({key: getattr(each, part) for key, each in one.items()} for one in found) for part in ("granted", "used")
-    )
-    return [Total(site().catalog[key], granted[key], used[key]) for key in granted] if all(found) else []
-
-
-def add_up_capacity() -> None:
-    for cluster in site().clusters:
-        pending = Request.objects.filter(status=Status.PENDING, profile__cluster=cluster)
-        increases = (
-            {key: max(Quantity.parse(text) - Quantity.parse(previous[key]), ZERO) for key, text in requested.items()}
-            for requested, previous in pending.values_list("requested", "previous")
-        )
-        capacity.add_up(cluster, total(increases))
 
 
 @dataclass(frozen=True)
@@ -85,3 +61,44 @@ def paces(requests: QuerySet[Request]) -> dict[str, Pace]:
         wanted[f"{name}_p95"] = _Percentile(took, share=0.95, filter=which)
     found = requests.filter(decided_at__gte=timezone.now() - PACE_OVER).aggregate(**wanted)
     return {name: Pace(*(found[f"{name}_{part}"] for part in ("count", "median", "p95"))) for name in measures}
+
+
+@dataclass(frozen=True)
+class Summary:
+    profiles: int
+    sums: dict[str, tuple[Quantity, Quantity]]  # What is used, and what is granted.
+    pace: dict[str, Pace]
+
+    @property
+    def resources(self) -> dict[str, Total]:
+        known = (each for each in site().catalog if each.key in self.sums)
+        return {each.key: Total(each, hard=self.sums[each.key][1], used=self.sums[each.key][0]) for each in known}
+
+
+_SUMMARY = TypeAdapter(Summary)
+
+
+def summary(profiles: QuerySet[Profile], *, whole: bool) -> Summary:
+    """If they are the `whole` of a large fleet, it is the one that workers keep."""
+    if whole and (tally := Tally.objects.first()) and tally.data["profiles"] > MOST_ADDED_UP_LIVE:
+        return _SUMMARY.validate_python(tally.data)
+    return _summary(profiles, capacity.sums(profiles))
+
+
+def _summary(profiles: QuerySet[Profile], sums: dict[str, tuple[Quantity, Quantity]]) -> Summary:
+    return Summary(profiles.count(), sums, paces(Request.objects.filter(profile__in=profiles)))
+
+
+def add_up_capacity() -> None:
+    """Of each cluster, and then the summary of them all."""
+    sums = dict.fromkeys(site().catalog.resources, (ZERO, ZERO))
+    for cluster in site().clusters:
+        pending = Request.objects.filter(status=Status.PENDING, profile__cluster=cluster)
+        increases = (
+            {key: max(Quantity.parse(text) - Quantity.parse(previous[key]), ZERO) for key, text in requested.items()}
+            for requested, previous in pending.values_list("requested", "previous")
+        )
+        for key, (used, granted) in capacity.add_up(cluster, total(increases)).items():
+            sums[key] = sums[key][0] + used, sums[key][1] + granted
+    data = _SUMMARY.dump_python(_summary(live_profiles(), sums), mode="json")
+    bulk.insert([Tally(name="fleet", data=data)], unique=["name"], update=["data"])

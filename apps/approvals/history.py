@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import User
 from apps.clusters.access import own_profiles
 from apps.clusters.models import Profile
+from quotaportal import bulk
 from quotaportal.core.catalog import Resource
 from quotaportal.core.errors import Invalid, NotFound
 from quotaportal.core.plan import InForce
@@ -32,6 +33,8 @@ def record(changes: Sequence[tuple[int, dict[str, InForce], Collection[str]]]) -
 
     A value that has not changed keeps its time and its cause.
     """
+    if not changes:
+        return
     records = LimitRecord.objects.filter(profile__in=[pk for pk, _limits, _running in changes])
     latest = dict(records.order_by("profile", "-at", "-id").distinct("profile").values_list("profile", "entries"))
     now, new = timezone.now(), []
@@ -44,7 +47,7 @@ def record(changes: Sequence[tuple[int, dict[str, InForce], Collection[str]]]) -
             entries[key] = before if vars(limit).items() <= before.items() else entry
         if entries != last:
             new.append(LimitRecord(profile_id=pk, at=now, entries=entries))
-    LimitRecord.objects.bulk_create(new)
+    bulk.insert(new)
 
 
 @dataclass(frozen=True)

@@ -61,8 +61,9 @@ def keep_time(ledger: ProfileLedger) -> None:
 
 def grants_in_time(locked: dict[int, ProfileLedger]) -> dict[int, list[Request]]:
     """Each Profile's live grants, once those that are due have started or ended."""
-    grants, now = ledgers.live_grants(locked), timezone.now()
-    late = {pk for pk in grants for each in grants[pk] if (moment := each.next_moment) and moment <= now}
+    grants = ledgers.live_grants(locked)
+    dated = [pk for pk in grants if any(each.temporary or not each.started_at for each in grants[pk])]
+    late = set(due_grants().filter(profile__in=dated).values_list("profile", flat=True)) if dated else set()
     for pk in late:
         keep_time(locked[pk])
     return ledgers.live_grants(locked) if late else grants

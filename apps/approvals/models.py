@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from apps.accounts.models import User
 from apps.clusters.models import Profile
+from quotaportal import bulk
 from quotaportal.core.keys import is_container_key
 from quotaportal.core.ledger import Grant, Ledger
 from quotaportal.core.quantity import Quantity, quantities
@@ -100,11 +101,6 @@ class Request(models.Model):
         return self.expires_at is not None
 
     @property
-    def next_moment(self) -> datetime | None:
-        """When a live grant starts or, if it has, ends."""
-        return self.expires_at if self.started_at else self.starts_at
-
-    @property
     def renewable(self) -> bool:
         return self.temporary and self.started_at is not None and (self.live or self.status == Status.EXPIRED)
 
@@ -191,6 +187,16 @@ class IdleGrant(models.Model):
         return Quantity.parse(self.hard) - Quantity.parse(self.enough)
 
 
+class Tally(models.Model):
+    """The whole fleet, as it was last added up."""
+
+    name = models.TextField(primary_key=True)
+    data = models.JSONField()  # A fleet.Summary.
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Priority(models.IntegerChoices):
     RESYNC = 0
     DRIFT = 1
@@ -212,7 +218,9 @@ class ProfileLedger(models.Model):
     refused = models.BooleanField(default=False)  # The cluster said no, as opposed to saying nothing.
 
     class Meta:
-        indexes = [models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="ledgers_due")]
+        indexes = [
+            models.Index(fields=["-priority", "due_at"], condition=models.Q(due_at__isnull=False), name="work_queue")
+        ]
 
     def __str__(self) -> str:
         return f"ledger {self.pk}"
@@ -229,7 +237,4 @@ class ProfileLedger(models.Model):
         for each in locked:
             each.data = LEDGER.dump_python(each.state, exclude_defaults=True)
             each.troubled = bool(each.state.problems) or each.refused
-        fields = ["data", "troubled", "failures", "failure", "refused"]
-        ProfileLedger.objects.bulk_create(
-            locked, update_conflicts=True, unique_fields=["profile"], update_fields=fields
-        )
+        bulk.insert(locked, unique=["profile_id"], update=["data", "troubled", "failures", "failure", "refused"])

@@ -1,17 +1,19 @@
 """Writes the audit log. docs/audit.md says what `before` and `after` hold for each action."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, ParamSpec, Protocol
 from uuid import UUID
 
 from django.db import connection
 
+from quotaportal import bulk
 from quotaportal.core.happenings import ACTIONS
 from quotaportal.siteconfig import site
 
 from .models import Event, Outbox
 
 PORTAL = "portal"
+P = ParamSpec("P")
 
 
 class Subject(Protocol):
@@ -35,7 +37,7 @@ def event(
 ) -> Event:
     subject = {"cluster": profile.cluster, "profile": profile.name, "profile_uid": profile.uid} if profile else {}
     return Event(
-        action=action, actor=str(actor), request=request, before=before, after=after, comment=comment, **subject
+        action=action, actor=str(actor), request=request, before=before, after=after, comment=str(comment), **subject
     )
 
 
@@ -44,11 +46,14 @@ def record_all(events: list[Event]) -> list[Event]:
     for each in events:
         if each.action not in ACTIONS or not connection.in_atomic_block:
             raise RuntimeError(f"{each.action} must be a listed action, recorded inside a transaction")
-    Event.objects.bulk_create(events)
+    bulk.insert(events)
     if site().notifies:
-        Outbox.objects.bulk_create(Outbox(event_id=each.pk) for each in events)
+        bulk.insert(Outbox(event_id=each.pk) for each in events)
     return events
 
 
-def record(action: str, **details: Any) -> Event:
-    return record_all([event(action, **details)])[0]
+def _recording(make: Callable[P, Event]) -> Callable[P, Event]:
+    return lambda *action, **details: record_all([make(*action, **details)])[0]
+
+
+record = _recording(event)  # One event, from the arguments of `event`.

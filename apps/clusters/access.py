@@ -60,10 +60,13 @@ def visible_targets(user: User) -> QuerySet[Profile]:
     return _targets_in(override_namespaces(user))
 
 
+def _own(user: User) -> list[QuerySet[Profile]]:
+    return [own_profiles(user), *([visible_targets(user)] if override_namespaces(user) else [])]
+
+
 def own_rows(user: User, field: str, column: str = "pk") -> Q:
     """For a `field` that names one of the user's own Profiles, or a target that they see."""
-    rows = [own_profiles(user), *([visible_targets(user)] if override_namespaces(user) else [])]
-    return reduce(or_, (Q(**{f"{field}__in": each.values(column)}) for each in rows))
+    return reduce(or_, (Q(**{f"{field}__in": each.values(column)}) for each in _own(user)))
 
 
 def get_subject(user: User, cluster: str | None, name: str) -> Profile:
@@ -120,6 +123,15 @@ def may_ask(role: str | None) -> bool:
 def visible_events(user: User) -> QuerySet[Event]:
     events = Event.objects.all()
     return events if user.sees_everything else events.filter(own_rows(user, "profile_uid", "uid"))
+
+
+def listed_events(user: User) -> QuerySet[Event]:
+    """The same, for the whole log. Given the Profiles by value, PostgreSQL does not join each event that it passes."""
+    if user.sees_everything:
+        return Event.objects.all()
+    return Event.objects.filter(
+        profile_uid__in=[uid for each in _own(user) for uid in each.values_list("uid", flat=True)]
+    )
 
 
 def cluster_states() -> dict[str, Cluster]:

@@ -1,6 +1,7 @@
 """One Profile as the cluster has it right now, and the two writes that the portal makes."""
 
 import json
+from typing import Self
 
 from quotaportal.core import kubeflow
 from quotaportal.core.ledger import PendingWrite
@@ -18,22 +19,43 @@ class Gone(Exception):
 
 
 class LiveProfile:
+    """Until it is `read`, it is as the mirror has it, which will do only to create its quota."""
+
     def __init__(self, profile: Profile) -> None:
         self._client, self._rules = client_for(profile.cluster), site().rules_for(profile.cluster)
         self._path, self._quotas_path = f"{objects.PROFILES}/{profile.name}", objects.quotas_of(profile.name)
+        self._profile = mirrored = profile.observed
+        self._namespace: objects.Namespace | None = objects.Namespace(mirrored.owner, mirrored.namespace_labels)
+        self._quotas = {quota.name: quota for quota in mirrored.quotas}
+        self._metadata: Json | None = None  # Of the portal's quota.
+
+    @staticmethod
+    def lacks_quota(profile: Profile) -> bool:
+        """Whether the mirror calls for creating the quota, which the API server refuses should there be one."""
+        rules, observed = profile.rules, profile.observed
+        manages = rules.mode == "manage" and observed.namespace == "ok" and not observed.target
+        return manages and not observed.quota(rules.quota_name)
+
+    def read(self) -> Self:
         raw = self._client.find(self._path)
-        if raw is None or raw["metadata"]["uid"] != profile.uid:
+        if raw is None or raw["metadata"]["uid"] != self._profile.uid:
             raise Gone
-        namespace = self._client.find(f"{objects.NAMESPACES}/{profile.name}")
-        items = self._client.get(self._quotas_path)["items"] if namespace else []
-        self._raw_quotas = {item["metadata"]["name"]: item for item in items}
+        self._profile, self._quotas = objects.read_profile(raw, self._rules.catalog), {}
+        namespace = self._client.find(f"{objects.NAMESPACES}/{self._profile.name}")
         self._namespace = objects.read_namespace(namespace) if namespace else None
-        self._profile = objects.read_profile(raw, self._rules.catalog)
+        for item in self._client.get(self._quotas_path)["items"] if namespace else []:
+            self._take_quota(item)
+        return self
+
+    def _take_quota(self, raw: Json) -> None:
+        quota = objects.read_quota(raw)
+        self._quotas[quota.name] = quota
+        if quota.name == self._rules.quota_name:
+            self._metadata = raw["metadata"]
 
     @property
     def observed(self) -> Observed:
-        quotas = map(objects.read_quota, self._raw_quotas.values())
-        return objects.in_namespace(self._profile, self._namespace, quotas)
+        return objects.in_namespace(self._profile, self._namespace, self._quotas.values())
 
     def patch_labels(self, write: PendingWrite) -> None:
         self._patch({"labels": write.labels, "annotations": {self._rules.catalog.token_annotation: write.token}})
@@ -49,8 +71,7 @@ class LiveProfile:
             self._patch({"annotations": annotations}, spec={"resourceQuotaSpec": {"hard": keys}})
             return
         name = self._rules.quota_name
-        present = self._raw_quotas.get(name)
-        metadata: Json = present["metadata"] if present else {"name": name}
+        metadata: Json = self._metadata or {"name": name}
         owner = {"apiVersion": "kubeflow.org/v1", "kind": "Profile", "name": self._profile.name}
         owners = [each for each in metadata.get("ownerReferences", ()) if not each.get("controller")]
         owners = [each for each in owners if each["uid"] != self._profile.uid]
@@ -63,8 +84,8 @@ class LiveProfile:
             },
             "spec": {"hard": hard},
         }
-        method, path = ("PUT", f"{self._quotas_path}/{name}") if present else ("POST", self._quotas_path)
-        self._raw_quotas[name] = self._write(method, path, body)
+        method, path = ("PUT", f"{self._quotas_path}/{name}") if self._metadata else ("POST", self._quotas_path)
+        self._take_quota(self._write(method, path, body))
 
     def _write(self, method: str, path: str, body: Json) -> Json:
         try:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from quotaportal import bulk
 from quotaportal.core.observed import Observed
 from quotaportal.core.plan import Rules
 from quotaportal.core.quantity import ZERO, Quantity
@@ -20,7 +21,7 @@ Members = dict[str, str]  # Identity to role.
 _COLUMNS = ["owner", "data", "overridden", "fullness", "amounts", "deleted_at"]
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def store(cluster: str, found: list[tuple[Observed, Members]], *, listed: bool) -> list[Profile]:
     """Store what the watcher saw, and return the rows.
 
@@ -53,7 +54,7 @@ def _locked() -> QuerySet[Profile]:
 
 
 def _save(rows: list[Profile]) -> None:
-    Profile.objects.bulk_create(rows, update_conflicts=True, unique_fields=["id"], update_fields=_COLUMNS)
+    bulk.insert(rows, unique=["uid", "cluster"], update=_COLUMNS)
 
 
 def _newest(base: Observed, other: Observed, names: Observed | None = None) -> Observed:
@@ -104,7 +105,7 @@ def _store_members(wanted: Mapping[int, Members]) -> None:
     if gone := [pk for row, pk in present.items() if row not in rows]:
         Membership.objects.filter(pk__in=gone).delete()
     new = rows - present.keys()
-    Membership.objects.bulk_create(Membership(profile_id=pk, identity=who, role=role) for pk, who, role in new)
+    bulk.insert(Membership(profile_id=pk, identity=who, role=role) for pk, who, role in new)
 
 
 def mark_deleted(profile: Profile) -> None:
@@ -127,8 +128,7 @@ def store_objects(cluster: str, update: Update) -> None:
         if data is not None and (key not in known or known[key].data != data)
     ]
     rows.filter(pk__in=gone).delete()
-    unique = ["cluster", "kind", "namespace", "name"]
-    rows.bulk_create(changed, update_conflicts=True, unique_fields=unique, update_fields=["data"], batch_size=500)
+    bulk.insert(changed, unique=["cluster", "kind", "namespace", "name"], update=["data"])
 
 
 def report(cluster: str, error: str, gaps: dict[str, str] | None = None) -> None:

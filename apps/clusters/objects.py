@@ -110,7 +110,7 @@ def read_quota(raw: Json) -> Quota:
         spec=spec.get("hard", {}),
         hard=status.get("hard", {}),
         used=status.get("used", {}),
-        terms=read_terms(Node(spec)),
+        terms=read_terms(Node(spec)) if spec.keys() - {"hard"} else [],
         owner_uid=next((owner["uid"] for owner in meta.get("ownerReferences", ()) if owner.get("controller")), None),
     )
 

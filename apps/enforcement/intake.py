@@ -15,6 +15,7 @@ from apps.clusters.mirror import Members
 from apps.clusters.models import MirroredObject, Profile
 from apps.clusters.streams import list_all
 from apps.insights import refused, usage
+from quotaportal import bulk
 from quotaportal.core.documents import DocumentError
 from quotaportal.core.observed import Observed
 from quotaportal.core.overrides.entries import KNATIVE
@@ -113,14 +114,16 @@ def take(cluster: str, cache: Cache, names: Iterable[str], priority: Priority, *
 def absorb(cluster: str, seen: Seen, priority: Priority = Priority.DRIFT, *, listed: bool = False) -> None:
     found = [each for each in seen.values() if each]
     mirrored = Profile.objects.filter(cluster=cluster, name__in=list(seen), deleted_at=None)
-    for gone in mirrored.exclude(uid__in=[observed.uid for observed, _members in found]):
-        lifecycle.forget(gone)
+    present = {observed.uid for observed, _members in found}
+    for pk, uid in mirrored.values_list("pk", "uid"):
+        if uid not in present:
+            lifecycle.forget(mirrored.get(pk=pk))
     with transaction.atomic():
         profiles = mirror.store(cluster, found, listed=listed)
         known = ProfileLedger.objects.in_bulk([profile.pk for profile in profiles])
         for profile in profiles:
             profile.ledger = known.get(profile.pk) or ProfileLedger(profile=profile)
-        ProfileLedger.objects.bulk_create(profile.ledger for profile in profiles if profile.pk not in known)
+        bulk.insert(profile.ledger for profile in profiles if profile.pk not in known)
     ledgers.wake(cluster, [pk for pk, each in overviews(profiles).items() if _needs_a_worker(each)], priority)
 
 

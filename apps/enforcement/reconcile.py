@@ -26,9 +26,9 @@ Outcome = float | Exception | None  # The seconds after which to look again, if 
 Course = Generator[Reading, Plan, float | None]
 
 
-def reconcile(profiles: list[Profile]) -> dict[int, Outcome]:
-    """The caller holds the Profiles' locks."""
-    courses = {profile.pk: _course(profile) for profile in profiles}
+def reconcile(profiles: list[Profile], as_listed: set[int]) -> dict[int, Outcome]:
+    """The caller holds the Profiles' locks. For those `as_listed`, the mirror may stand for the first read."""
+    courses = {profile.pk: _course(profile, as_listed=profile.pk in as_listed) for profile in profiles}
     plans: dict[int, Plan | Exception | None] = dict.fromkeys(courses)
     outcomes: dict[int, Outcome] = {}
     with ThreadPoolExecutor(THREADS) as threads:
@@ -51,10 +51,13 @@ def _advance(course: Course, plan: Plan | Exception | None) -> Reading | Outcome
         return error
 
 
-def _course(profile: Profile) -> Course:
+def _course(profile: Profile, *, as_listed: bool) -> Course:
+    if as_listed and LiveProfile.lacks_quota(profile):
+        with suppress(Stale):
+            return (yield from _converge(LiveProfile(profile)))
     for _ in range(MOST_READS):
         with suppress(Stale):
-            return (yield from _converge(LiveTarget(profile) if profile.target_in else LiveProfile(profile)))
+            return (yield from _converge(LiveTarget(profile) if profile.target_in else LiveProfile(profile).read()))
     return GIVE_WAY
 
 

@@ -16,7 +16,9 @@ from django.utils import timezone
 from apps.approvals import ledgers
 from apps.approvals.models import OWN_FAULT, Priority, ProfileLedger
 from apps.audit import log
+from apps.clusters.access import cluster_states
 from apps.clusters.client import ClusterError, Refused
+from apps.clusters.models import STALE_AFTER
 
 from .reconcile import THREADS, Outcome, reconcile
 
@@ -35,15 +37,13 @@ _DUE = """
     LEFT JOIN clusters_cluster cluster ON cluster.name = profile.cluster
     WHERE ledger.due_at <= %(now)s
 """
+_IN_LANE = f"SELECT profile_id FROM ({_DUE}) due WHERE cluster = %(cluster)s AND urgent = %(urgent)s"
 # Takes a place in the lane, then Profiles. Each LIMIT stops at the first locks that it gets.
 _TAKE = f"""
     WITH place AS MATERIALIZED (
         SELECT FROM generate_series(1, %(places)s) number
         WHERE pg_try_advisory_lock(hashtext(%(urgent)s || %(cluster)s::text), number) LIMIT 1
-    ), first AS MATERIALIZED (
-        SELECT profile_id FROM ({_DUE}) due WHERE cluster = %(cluster)s AND urgent = %(urgent)s
-        ORDER BY priority DESC, due_at LIMIT 64 + %(batch)s
-    )
+    ), first AS MATERIALIZED ({_IN_LANE} ORDER BY priority DESC, due_at LIMIT 64 + %(batch)s)
     SELECT profile_id FROM first
     WHERE CASE WHEN EXISTS (SELECT FROM place) THEN pg_try_advisory_lock(profile_id) END LIMIT %(batch)s
 """
@@ -59,9 +59,17 @@ def take_turn(cluster: str, *, urgent: bool) -> None:
             work_on(mine)
         finally:
             cursor.execute("SELECT pg_advisory_unlock_all()")
+    if mine:
+        _call_for_turn(cluster, urgent=True)
     if mine or urgent:  # What was woken as urgent may belong to the other lane.
-        for lane in lanes_due() & {(cluster, False), (cluster, bool(mine))}:
-            ledgers.send(*lane)
+        _call_for_turn(cluster, urgent=False)
+
+
+def _call_for_turn(cluster: str, *, urgent: bool) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"{_IN_LANE} LIMIT 1", {"cluster": cluster, "urgent": urgent, "now": timezone.now()})
+        if cursor.fetchone():
+            ledgers.send(cluster, urgent)
 
 
 def lanes_due() -> set[tuple[str, bool]]:
@@ -73,10 +81,21 @@ def lanes_due() -> set[tuple[str, bool]]:
 def work_on(profile_ids: list[int]) -> None:
     """The caller holds their locks. One that is woken meanwhile stays due."""
     queued = list(ProfileLedger.objects.select_related("profile").filter(pk__in=profile_ids, due_at__isnull=False))
-    outcomes = reconcile([each.profile for each in queued if each.profile.followed])
+    outcomes = reconcile([each.profile for each in queued if each.profile.followed], _as_listed(queued))
     pauses = {each.pk: _pause_after(outcomes.get(each.pk), each) for each in queued}
     if queued:
         _put_back(pauses, {each.pk: each.wakes for each in queued})
+
+
+def _as_listed(queued: list[ProfileLedger]) -> set[int]:
+    """The Profiles that nothing has happened to since a list showed them for the first time, as far as is known now.
+
+    An event raises the priority, and a decision or a worker's plan fills the ledger.
+    """
+    new = [each for each in queued if each.priority == Priority.RESYNC and not (each.data or each.failures)]
+    watched = {name for name, state in cluster_states().items() if not state.stale} if new else set()
+    lately = timezone.now() - STALE_AFTER
+    return {each.pk for each in new if each.profile.cluster in watched or (each.due_at and each.due_at > lately)}
 
 
 def _pause_after(outcome: Outcome, ledger: ProfileLedger) -> float | None:
@@ -95,8 +114,8 @@ def _pause_after(outcome: Outcome, ledger: ProfileLedger) -> float | None:
 @transaction.atomic
 def _put_back(pauses: dict[int, float | None], wakes: dict[int, int]) -> None:
     by_pause = defaultdict(list)
-    for pk, now in ledgers.in_lock_order(list(pauses)).values_list("pk", "wakes"):
-        if now == wakes[pk]:
+    for pk, ledger in ledgers.lock_all(list(pauses)).items():
+        if ledger.wakes == wakes[pk]:
             by_pause[pauses[pk]].append(pk)
     for pause, ids in by_pause.items():
         rows = ProfileLedger.objects.filter(pk__in=ids)

@@ -51,15 +51,17 @@ def capacities(cluster: Cluster) -> dict[str, Capacity]:
     return found
 
 
-def add_up(cluster: str, pending: Mapping[str, Quantity]) -> None:
+def add_up(cluster: str, pending: Mapping[str, Quantity]) -> dict[str, tuple[Quantity, Quantity]]:
+    """Store the cluster's capacity, and return its `sums`."""
     nodes = list(MirroredObject.objects.filter(cluster=cluster, kind=NODES.name).values_list("data", flat=True))
     allocatable = total(quantities(node["allocatable"]) for node in nodes if not node["unschedulable"])
-    stored = {}
-    for key, (used, granted) in sums(Profile.objects.filter(cluster=cluster, deleted_at=None)).items():
+    stored, found = {}, sums(Profile.objects.filter(cluster=cluster, deleted_at=None))
+    for key, (used, granted) in found.items():
         name = node_resource(key)
         held = allocatable.get(name, ZERO).milli if name and nodes else None
         stored[key] = [held, used.milli, granted.milli, pending.get(key, ZERO).milli]
     Cluster.objects.filter(name=cluster).exclude(capacity=stored).update(capacity=stored)
+    return found
 
 
 def sums(profiles: QuerySet[Profile]) -> dict[str, tuple[Quantity, Quantity]]:

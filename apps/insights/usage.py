@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from apps.clusters.models import Profile
+from quotaportal import bulk
 from quotaportal.core.observed import Quota
 from quotaportal.core.quantity import Quantity
 from quotaportal.siteconfig import site
@@ -44,10 +45,7 @@ def note(cluster: str, seen: Mapping[str, list[Quota]]) -> None:
                     changed.append(
                         Usage(profile_id=profile_id, daily=daily, start=start, hours=row.hours + new_hour, peaks=peaks)
                     )
-        unique = ["profile", "daily", "start"]
-        Usage.objects.bulk_create(
-            changed, update_conflicts=True, unique_fields=unique, update_fields=["hours", "peaks"]
-        )
+        bulk.insert(changed, unique=["profile_id", "daily", "start"], update=["hours", "peaks"])
 
 
 def _raised(peaks: dict[str, int], quotas: Iterable[Quota]) -> dict[str, int]:

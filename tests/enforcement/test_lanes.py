@@ -58,7 +58,7 @@ def test_a_wake_during_a_turn_is_not_lost(portal, cluster, monkeypatch):
     name = cluster.create_profile()
     portal.look()
     reconcile = work.reconcile
-    monkeypatch.setattr(work, "reconcile", lambda rows: (reconcile(rows), portal.approve(name, {GPU: "8"}))[0])
+    monkeypatch.setattr(work, "reconcile", lambda *rows: (reconcile(*rows), portal.approve(name, {GPU: "8"}))[0])
     portal.work()
     assert queued() == {name}
 

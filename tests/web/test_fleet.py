@@ -3,7 +3,8 @@ import csv
 import pytest
 from django.utils import timezone
 
-from apps.approvals import fleet
+from apps.approvals import actions, fleet
+from apps.clusters.access import live_profiles
 from apps.enforcement.models import Heartbeat
 from tests.fixtures.mirror import GPU
 
@@ -79,3 +80,13 @@ def test_a_large_fleet_shows_the_totals_last_added_up_unless_it_is_filtered(visi
     mirror.profile("raised", labels={"gpu": "9"}, used={GPU: "1"})
     assert "GPUs 3 of 10" in visit(auditor, "/fleet/")
     assert "GPUs 1 of 9" in visit(auditor, "/fleet/?search=raised")
+
+
+def test_the_summary_that_workers_keep_is_the_one_added_up_at_once(mirror, ask, approver, monkeypatch):
+    monkeypatch.setattr("apps.approvals.fleet.MOST_ADDED_UP_LIVE", 1)
+    mirror.profile("large", labels={"requests.storage": "9000001T"}, used={"requests.cpu": "1500m"})
+    actions.approve(ask({GPU: "8"}, profile="large").id, actor=approver)
+    fleet.add_up_capacity()
+    live = fleet.summary(live_profiles(), whole=False)
+    assert live.pace["decision"].count == 1
+    assert fleet.summary(live_profiles().none(), whole=True) == live

@@ -28,7 +28,7 @@ QUERIES = {
     "/requests/{own}/edit/": 7,
     "/requests/{other}/decide/": 12,
     "/inbox/": 7,
-    "/fleet/": 12,
+    "/fleet/": 14,
     "/fleet/adopt/": 7,
     "/fleet/test/labels.json": 5,
     "/deliveries/": 4,

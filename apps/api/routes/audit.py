@@ -17,7 +17,7 @@ from apps.api.route import ListRoute, Route, summarised
 from apps.audit import export
 from apps.audit.filters import EventFilter, MomentField, MomentFilter
 from apps.audit.models import Event
-from apps.clusters.access import visible_events
+from apps.clusters.access import listed_events
 
 
 class ZonedField(MomentField):
@@ -60,7 +60,7 @@ class Events(ListRoute):
     ordering = ["-id"]
 
     def rows(self) -> QuerySet[Event]:
-        return visible_events(self.user)
+        return listed_events(self.user)
 
 
 class Csv(BaseRenderer):
@@ -77,4 +77,4 @@ class Export(Route):
 
     @extend_schema(summary="Download the audit events that you see, oldest first", responses=str)
     def get(self, request: Request) -> StreamingHttpResponse:
-        return export.download(self.filter_queryset(visible_events(self.user)), request.accepted_renderer.format)
+        return export.download(self.filter_queryset(listed_events(self.user)), request.accepted_renderer.format)

@@ -8,11 +8,10 @@ from rest_framework.response import Response
 from apps.accounts.models import Scope
 from apps.api.outputs import Answer, Spelled
 from apps.api.route import Route
-from apps.approvals.access import visible_requests
 from apps.approvals.budget import balances
 from apps.approvals.filters import ProfileFilter
-from apps.approvals.fleet import paces, totals
-from apps.clusters.access import cluster_states, visible_profiles
+from apps.approvals.fleet import summary
+from apps.clusters.access import visible_profiles
 
 
 class Total(Answer):
@@ -54,10 +53,7 @@ class Fleet(Route):
     @extend_schema(summary="Add up the limits and use of the Profiles that you see", responses=Totals)
     def get(self, request: Request) -> Response:
         profiles = self.filter_queryset(visible_profiles(self.user))
-        count, everything = profiles.count(), self.user.sees_everything and not request.query_params
-        whole = cluster_states().values() if everything else ()
-        resources = {total.resource.key: total for total in totals(profiles, count, whole)}
+        found = summary(profiles, whole=self.user.sees_everything and not request.query_params)
         budgets = balances() if self.user.sees_everything else []
-        pace = paces(visible_requests(self.user).filter(profile__in=profiles))
-        answer = {"profiles": count, "resources": resources, "pace": pace, "budgets": budgets}
+        answer = {"profiles": found.profiles, "resources": found.resources, "pace": found.pace, "budgets": budgets}
         return Response(Totals(answer).data)

@@ -4,7 +4,7 @@ from django.views.decorators.http import require_safe
 
 from apps.audit.export import download
 from apps.audit.filters import EventFilter
-from apps.clusters.access import visible_events
+from apps.clusters.access import listed_events
 from apps.web.http import SignedIn
 from apps.web.listing import Listing
 from apps.web.sentences import WORDINGS
@@ -13,7 +13,7 @@ from quotaportal.siteconfig import site
 
 @require_safe
 def audit(http: SignedIn) -> HttpResponse:
-    listing = Listing(http, visible_events(http.user), EventFilter)
+    listing = Listing(http, listed_events(http.user), EventFilter)
     actions = [
         (action, wording.title)
         for action, wording in WORDINGS.items()
@@ -27,4 +27,4 @@ def audit(http: SignedIn) -> HttpResponse:
 
 @require_safe
 def export(http: SignedIn, extension: str) -> StreamingHttpResponse:
-    return download(Listing(http, visible_events(http.user), EventFilter).checked(), extension)
+    return download(Listing(http, listed_events(http.user), EventFilter).checked(), extension)

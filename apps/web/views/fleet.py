@@ -11,9 +11,8 @@ from apps.approvals.access import why_not_see_fleet
 from apps.approvals.actions.checks import forbid
 from apps.approvals.budget import balances
 from apps.approvals.filters import ProfileFilter, awaits_adoption, has_grant_ending_soon
-from apps.approvals.fleet import paces, totals
+from apps.approvals.fleet import summary
 from apps.approvals.idle import largest, visible_idle
-from apps.approvals.models import Request
 from apps.approvals.overview import NEAR_LIMIT, overviews
 from apps.clusters.access import cluster_states, known_cluster, visible_profiles
 from apps.enforcement.models import Heartbeat
@@ -43,7 +42,7 @@ def fleet(http: SignedIn) -> HttpResponse:
         to_adopt=Count("pk", filter=awaits_adoption()),
     )
     listing.paginator.count = counts["matching"]
-    sums = totals(listing.rows, counts["matching"], () if listing.filtered else clusters)
+    added_up = summary(listing.rows, whole=not (listing.filtered or listing.faults))
     flag = [("true", _("Yes")), ("false", _("No"))]
     context = {
         "listing": listing,
@@ -61,13 +60,13 @@ def fleet(http: SignedIn) -> HttpResponse:
             for each in overviews(listing.page).values()
         ],
         "counts": counts,
-        "totals": [each for each in sums if each.hard or each.used],
+        "totals": [each for each in added_up.resources.values() if each.hard or each.used],
         "capacities": {
             cluster.name: [each for each in capacities(cluster).values() if each.granted or each.pending]
             for cluster in clusters
         },
         "idle": list(largest(visible_idle(http.user).filter(grant__profile__in=listing.rows), IDLE_PER_RESOURCE)),
-        "paces": paces(Request.objects.filter(profile__in=listing.rows)),
+        "paces": added_up.pace,
         "balances": balances(),
         "clusters": clusters,
         "workers": Heartbeat.of_workers(),

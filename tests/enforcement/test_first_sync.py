@@ -1,0 +1,53 @@
+"""When the mirror stands for a worker's first read."""
+
+import pytest
+from django.utils import timezone
+
+from apps.approvals.models import ProfileLedger
+from apps.clusters.live import LiveProfile
+from apps.clusters.models import STALE_AFTER, Cluster
+from quotaportal.sandbox import objects
+from tests.fixtures.mirror import GPU
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The Profiles that workers read from the cluster."""
+    names, read = [], LiveProfile.read
+    monkeypatch.setattr(LiveProfile, "read", lambda live: (names.append(live.observed.name), read(live))[1])
+    return names
+
+
+def test_a_first_sync_creates_quotas_without_reading_again(portal, cluster, reads):
+    name = cluster.create_profile(labels={"gpu": "5"})
+    portal.look()
+    portal.work()
+    assert (cluster.spec(name, GPU), reads, portal.work()) == ("5", [], [])
+
+
+def test_a_quota_that_appeared_since_the_list_is_not_touched(portal, cluster):
+    name = cluster.create_profile()
+    portal.look()
+    objects.create_quota(cluster.api, name, "quotas", {GPU: "9"})
+    portal.work()
+    assert cluster.quota(name)["spec"]["hard"] == {GPU: "9"}
+    assert portal.problems(name) == [("existing-quota", None)]
+
+
+def test_a_list_that_no_watcher_has_kept_up_is_not_trusted(portal, cluster):
+    name = cluster.create_profile()
+    portal.look()
+    long_ago = timezone.now() - 2 * STALE_AFTER
+    ProfileLedger.objects.update(due_at=long_ago)
+    Cluster.objects.update(synced_at=long_ago)
+    cluster.api.patch(f"{objects.NAMESPACES}/{name}", {"metadata": {"annotations": {"owner": "other@example.org"}}})
+    portal.work()
+    assert cluster.quotas(name) == []
+
+
+def test_a_profile_with_a_decision_is_read_afresh(portal, cluster, reads):
+    name = cluster.create_profile()
+    portal.look()
+    portal.approve(name, {GPU: "8"})
+    portal.work()
+    assert (cluster.spec(name, GPU), reads) == ("8", [name])
