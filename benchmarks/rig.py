@@ -110,10 +110,17 @@ class Rig:
             raise RuntimeError(f"{method} {path}: {response.status} {response.data!r}")
         return response.json()
 
-    def at_rest(self, profiles: int) -> bool:
-        """Whether the portal knows that many Profiles, has been through each, and has nothing left to do."""
-        query = "SELECT count(*) FROM approvals_profileledger WHERE due_at IS NULL AND data->>'quota' = 'ours'"
-        return self.sql(query)[0][0] == profiles
+    def come_to_rest(self, profiles: int, seconds: float) -> None:
+        """Until the portal knows that many Profiles, has been through each, and has nothing left to do.
+
+        It is timed, so it asks cheaply: on one connection, and counting only once the queue is empty.
+        """
+        query = """
+            SELECT count(*) FROM approvals_profileledger WHERE data->>'quota' = 'ours'
+            AND NOT EXISTS (SELECT FROM approvals_profileledger WHERE due_at IS NOT NULL)
+        """
+        with psycopg.connect(self.postgres.url, autocommit=True) as connection:
+            until(lambda: connection.execute(query).fetchone() == (profiles,), seconds, "every quota", pause=0.25)
 
     def _serves(self) -> bool:
         try:

@@ -11,6 +11,7 @@ from apps.approvals.overview import Overview, overviews
 from apps.clusters import mirror, workloads
 from apps.clusters.cache import Cache
 from apps.clusters.kinds import ESSENTIAL, EVENTS, QUOTAS, Kind, Update, kinds_for
+from apps.clusters.live import LiveProfile
 from apps.clusters.mirror import Members
 from apps.clusters.models import MirroredObject, Profile
 from apps.clusters.streams import list_all
@@ -128,6 +129,8 @@ def absorb(cluster: str, seen: Seen, priority: Priority = Priority.DRIFT, *, lis
 
 
 def _needs_a_worker(overview: Overview) -> bool:
+    if not overview.ledger.data and not overview.ledger.failures and LiveProfile.lacks_quota(overview.profile):
+        return True  # Spares a first sync a plan for each Profile.
     ledger, plan = overview.ledger, overview.plan
     if plan.idle or ledger.due_at is None:
         return not plan.idle

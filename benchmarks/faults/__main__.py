@@ -60,7 +60,7 @@ def run(rig: Rig, rounds: int, seed: int, gap: float) -> list[str]:
     injuries, clients = Injuries(rig, proxy, LABELS, seed), [Client(rig, key, list(LABELS), seed) for key in KEYS]
     for each in (quotas, profiles, *injuries.workers, *injuries.watchers, injuries.beat):
         each.start()
-    until(lambda: rig.at_rest(len(LABELS)), 120, "the first sync")
+    rig.come_to_rest(len(LABELS), 120)
     for client in clients:
         client.start()
     until(lambda: any(each.seen_applied for each in clients), 120, "a first grant")

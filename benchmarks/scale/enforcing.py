@@ -109,7 +109,7 @@ class Enforcing:
         self.worker.wait_until(lambda: self.rig.sql("SELECT 1 FROM enforcement_heartbeat WHERE at > %s", started))
 
     def _come_to_rest(self) -> None:
-        until(lambda: self.rig.at_rest(self.size), 600, "every quota", pause=0.25)
+        self.rig.come_to_rest(self.size, 600)
 
     def _stop(self) -> None:
         for process in (self.watcher, self.beat, self.worker):

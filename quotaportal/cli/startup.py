@@ -20,4 +20,4 @@ def start_django(settings_module: str = "quotaportal.settings") -> None:
     except ImproperlyConfigured as error:
         raise BadInput(str(error)) from error
     gc.freeze()  # What is loaded stays, so collections need not go through it, and forked workers keep sharing it.
-    gc.set_threshold(20_000)  # At the usual 700, a batch of Profiles sets off dozens of collections that free nothing.
+    gc.set_threshold(20_000, 2, 2)  # At 700, a batch of Profiles sets off dozens of collections that free nothing.

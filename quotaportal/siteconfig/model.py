@@ -4,7 +4,7 @@ import fnmatch
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -53,6 +53,7 @@ class Site(Section):
     remind_after_hours: float = Field(default=24, gt=0, le=24 * 365)
     allow_self_approval: bool = False
     rate_limits: RateLimits = RateLimits()
+    _mask_wrapped: ClassVar = True  # Django looks for it at each read of a setting, and pydantic is slow to say no.
 
     @cached_property
     def catalog(self) -> Catalog:
