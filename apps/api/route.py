@@ -54,7 +54,7 @@ class Route(GenericAPIView[Any]):
         return body.read_object(self.request._request)
 
     def read(self, shape: type[Body]) -> dict[str, Any]:
-        """The body's checked fields. Check access first: a 404 or a 403 comes before a 400."""
+        """The body's checked fields. The caller sees to it that a 404 or a 403 comes before a 400."""
         checked = shape(data=self.sent)
         checked.is_valid(raise_exception=True)
         return checked.validated_data

@@ -21,6 +21,7 @@ from quotaportal.siteconfig import site
 from .models import RULE, Request, Status, Tally
 
 MOST_ADDED_UP_LIVE = 200
+TALLY_LASTS = timedelta(seconds=30)
 PACE_OVER = timedelta(days=30)
 
 
@@ -79,8 +80,9 @@ _SUMMARY = TypeAdapter(Summary)
 
 
 def summary(profiles: QuerySet[Profile], *, whole: bool) -> Summary:
-    """If they are the `whole` of a large fleet, it is the one that workers keep."""
-    if whole and (tally := Tally.objects.first()) and tally.data["profiles"] > MOST_ADDED_UP_LIVE:
+    """If they are the `whole` of a large fleet, it is the one that workers keep, so long as they do."""
+    tally = Tally.objects.filter(at__gt=timezone.now() - TALLY_LASTS).first() if whole else None
+    if tally and tally.data["profiles"] > MOST_ADDED_UP_LIVE:
         return _SUMMARY.validate_python(tally.data)
     return _summary(profiles, capacity.sums(profiles))
 
@@ -101,4 +103,4 @@ def add_up_capacity() -> None:
         for key, (used, granted) in capacity.add_up(cluster, total(increases)).items():
             sums[key] = sums[key][0] + used, sums[key][1] + granted
     data = _SUMMARY.dump_python(_summary(live_profiles(), sums), mode="json")
-    bulk.insert([Tally(name="fleet", data=data)], unique=["name"], update=["data"])
+    bulk.insert([Tally(name="fleet", at=timezone.now(), data=data)], unique=["name"], update=["at", "data"])

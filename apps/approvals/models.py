@@ -191,6 +191,7 @@ class Tally(models.Model):
     """The whole fleet, as it was last added up."""
 
     name = models.TextField(primary_key=True)
+    at = models.DateTimeField()
     data = models.JSONField()  # A fleet.Summary.
 
     def __str__(self) -> str:

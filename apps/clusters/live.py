@@ -19,13 +19,13 @@ class Gone(Exception):
 
 
 class LiveProfile:
-    """Until it is `read`, it is as the mirror has it, which will do only to create its quota."""
+    """Until it is `read`, it is as the mirror has it. With `read_namespace`, that will do to create its quota."""
 
     def __init__(self, profile: Profile) -> None:
         self._client, self._rules = client_for(profile.cluster), site().rules_for(profile.cluster)
         self._path, self._quotas_path = f"{objects.PROFILES}/{profile.name}", objects.quotas_of(profile.name)
         self._profile = mirrored = profile.observed
-        self._namespace: objects.Namespace | None = objects.Namespace(mirrored.owner, mirrored.namespace_labels)
+        self._namespace: objects.Namespace | None = None
         self._quotas = {quota.name: quota for quota in mirrored.quotas}
         self._metadata: Json | None = None  # Of the portal's quota.
 
@@ -41,10 +41,15 @@ class LiveProfile:
         if raw is None or raw["metadata"]["uid"] != self._profile.uid:
             raise Gone
         self._profile, self._quotas = objects.read_profile(raw, self._rules.catalog), {}
+        self.read_namespace()
+        for item in self._client.get(self._quotas_path)["items"] if self._namespace else []:
+            self._take_quota(item)
+        return self
+
+    def read_namespace(self) -> Self:
+        """Never from the mirror: a quota in someone else's namespace could not be taken back."""
         namespace = self._client.find(f"{objects.NAMESPACES}/{self._profile.name}")
         self._namespace = objects.read_namespace(namespace) if namespace else None
-        for item in self._client.get(self._quotas_path)["items"] if namespace else []:
-            self._take_quota(item)
         return self
 
     def _take_quota(self, raw: Json) -> None:

@@ -104,6 +104,7 @@ def in_namespace(profile: Observed, namespace: Namespace | None, quotas: Iterabl
 
 def read_quota(raw: Json) -> Quota:
     meta, spec, status = raw["metadata"], raw.get("spec", {}), raw.get("status", {})
+    owners = (each for each in meta.get("ownerReferences", ()) if each.get("controller") and each["kind"] == "Profile")
     return Quota(
         name=meta["name"],
         version=int(meta["resourceVersion"]),
@@ -111,7 +112,7 @@ def read_quota(raw: Json) -> Quota:
         hard=status.get("hard", {}),
         used=status.get("used", {}),
         terms=read_terms(Node(spec)) if spec.keys() - {"hard"} else [],
-        owner_uid=next((owner["uid"] for owner in meta.get("ownerReferences", ()) if owner.get("controller")), None),
+        owner_uid=next((each["uid"] for each in owners if each["name"] == meta.get("namespace")), None),
     )
 
 

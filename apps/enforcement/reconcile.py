@@ -27,7 +27,7 @@ Course = Generator[Reading, Plan, float | None]
 
 
 def reconcile(profiles: list[Profile], as_listed: set[int]) -> dict[int, Outcome]:
-    """The caller holds the Profiles' locks. For those `as_listed`, the mirror may stand for the first read."""
+    """The caller holds the Profiles' locks. For those `as_listed`, the mirror may stand for two of the reads."""
     courses = {profile.pk: _course(profile, as_listed=profile.pk in as_listed) for profile in profiles}
     plans: dict[int, Plan | Exception | None] = dict.fromkeys(courses)
     outcomes: dict[int, Outcome] = {}
@@ -54,7 +54,7 @@ def _advance(course: Course, plan: Plan | Exception | None) -> Reading | Outcome
 def _course(profile: Profile, *, as_listed: bool) -> Course:
     if as_listed and LiveProfile.lacks_quota(profile):
         with suppress(Stale):
-            return (yield from _converge(LiveProfile(profile)))
+            return (yield from _converge(LiveProfile(profile).read_namespace()))
     for _ in range(MOST_READS):
         with suppress(Stale):
             return (yield from _converge(LiveTarget(profile) if profile.target_in else LiveProfile(profile).read()))

@@ -18,7 +18,7 @@ from apps.approvals.models import OWN_FAULT, Priority, ProfileLedger
 from apps.audit import log
 from apps.clusters.access import cluster_states
 from apps.clusters.client import ClusterError, Refused
-from apps.clusters.models import STALE_AFTER
+from apps.clusters.models import STALE_AFTER, Cluster
 
 from .reconcile import THREADS, Outcome, reconcile
 
@@ -93,9 +93,14 @@ def _as_listed(queued: list[ProfileLedger]) -> set[int]:
     An event raises the priority, and a decision or a worker's plan fills the ledger.
     """
     new = [each for each in queued if each.priority == Priority.RESYNC and not (each.data or each.failures)]
-    watched = {name for name, state in cluster_states().items() if not state.stale} if new else set()
-    lately = timezone.now() - STALE_AFTER
-    return {each.pk for each in new if each.profile.cluster in watched or (each.due_at and each.due_at > lately)}
+    states = cluster_states() if new else {}
+    return {each.pk for each in new if (state := states.get(each.profile.cluster)) and _is_watched(state, each)}
+
+
+def _is_watched(cluster: Cluster, ledger: ProfileLedger) -> bool:
+    """The mirror counts as stale until the whole list is in it. Meanwhile a recent wake shows a watcher at work."""
+    just_listed = ledger.due_at is not None and ledger.due_at > timezone.now() - STALE_AFTER
+    return not cluster.error and (just_listed or not cluster.stale)
 
 
 def _pause_after(outcome: Outcome, ledger: ProfileLedger) -> float | None:

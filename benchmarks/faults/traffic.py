@@ -71,16 +71,17 @@ class Client(threading.Thread):
 
     def watch_it_apply(self, request: dict[str, Any]) -> None:
         """For up to a second. The quota is read between two sights of `applied`, so the grant was live then."""
-        path, quota = f"requests/{request['id']}/", f"{objects.NAMESPACES}/{request['profile']}/resourcequotas/quotas"
+        path, quotas = f"requests/{request['id']}/", f"{objects.NAMESPACES}/{request['profile']}/resourcequotas"
 
         def applied() -> bool:
             return self.send("approver", "GET", path)["status"] == "applied"
 
         for _ in range(20):
             if applied():
-                with suppress(ApiError, KeyError):
-                    found = self.rig.api.get(quota)
-                    hard, asked = found["status"]["hard"][self.key], request["requested"][self.key]
+                with suppress(ApiError):
+                    found = next(iter(self.rig.api.get(quotas)["items"]), {})
+                    hard = found.get("status", {}).get("hard", {}).get(self.key, "0")
+                    asked = request["requested"][self.key]
                     self.seen_applied += 1
                     if Quantity.parse(hard) < Quantity.parse(asked) and applied() and self.same_profile(request):
                         self.faults.append(f"{request['id']} was applied for {asked} while status.hard showed {hard}")

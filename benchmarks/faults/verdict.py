@@ -17,6 +17,8 @@ _ENDS = ("request.expired", "request.revoked", "request.withdrawn")
 def decisions(rig: Rig, clients: list[Client]) -> Iterator[str]:
     """Every acknowledged decision is there exactly once, and nothing at all is there twice."""
     logged = Counter(rig.sql("SELECT request::text, action FROM audit_event WHERE action LIKE 'request.%'"))
+    kinds = {action for _id, action in logged}
+    yield from (f"there was no {each}" for each in ("request.revoked", "request.expired") if each not in kinds)
     for client in clients:
         yield from client.faults
         yield from [] if client.finished else [f"the client for {client.key} did not finish"]

@@ -78,16 +78,18 @@ class Enforcing:
     def churn(self, events: int) -> None:
         """Use changes in every quota's status, as it does when pods come and go."""
 
-        def change(number: int) -> None:
+        def change(number: int, used: int = 0) -> None:
             path = f"{objects.NAMESPACES}/{self.names[number % self.size]}/resourcequotas/quotas/status"
-            self.rig.api.patch(path, {"status": {"used": {"pods": str(number // self.size % 50 + 1)}}})
+            self.rig.api.patch(path, {"status": {"used": {"pods": str(used or number // self.size % 50 + 1)}}})
 
         before, memory = self._work(), [megabytes(self.watcher)]
         with ThreadPoolExecutor(4) as threads:
             for tenth in range(10):
                 list(threads.map(change, range(tenth * events // 10, (tenth + 1) * events // 10)))
                 memory.append(megabytes(self.watcher))
-        time.sleep(3)
+        change(0, used=777)
+        last = "SELECT 1 FROM clusters_profile WHERE data#>>'{quotas,0,used,pods}' = '777'"
+        until(lambda: self.rig.sql(last), 60, "the watcher to take in the last change")
         self._no_work(f"{events:,} changes of use", before)
         figure = f"{memory[0]:.0f} MB at first, {memory[1]:.0f} after a tenth, {memory[-1]:.0f} at the end"
         flat = max(memory) < 250 and memory[-1] < 1.1 * memory[1]
@@ -100,7 +102,7 @@ class Enforcing:
 
     def _no_work(self, measure: str, before: tuple[float, int]) -> None:
         writes, wakes = (now - then for now, then in zip(self._work(), before, strict=True))
-        self.report.add(measure, f"{writes:.0f} writes, {wakes} reconcile tasks", "none", met=not (writes or wakes))
+        self.report.add(measure, f"{writes:.0f} writes, {wakes} Profiles queued", "none", met=not (writes or wakes))
 
     def _start_workers(self) -> None:
         started = self.rig.sql("SELECT now()")[0][0]

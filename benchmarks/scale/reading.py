@@ -25,7 +25,8 @@ CALLS = {
     "approver": ["/inbox/", "/requests/{id}/", "/requests/{id}/decide/", "/api/v1/inbox/", "/api/v1/requests/{id}/"],
     "admin": ["/fleet/adopt/", "/deliveries/", "/api/v1/adoptions/"],
     "auditor": [
-        *("/fleet/", "/fleet/?overridden=true", "/requests/", "/audit/", f"/audit/?profile={name_of(1)}", "/fit/"),
+        *("/fleet/", "/fleet/?overridden=true", "/fleet/?overridden=false"),
+        *("/requests/", "/audit/", f"/audit/?profile={name_of(1)}", "/fit/"),
         *(f"/api/v1/{route}/" for route in ("profiles", "requests", "audit", "fleet", "capacity", "idle")),
         *(PROFILE + route for route in ("usage/", "limits/")),
         PROFILE,
@@ -66,4 +67,6 @@ def export(rig: Rig, report: Report) -> None:
         memory += [megabytes(rig.web)] if before // 25_000 != lines // 25_000 else []
     seconds, growth = time.perf_counter() - start, max(memory) - memory[0]
     figure = f"{seconds:.0f} s, first byte in {first_byte * 1000:.0f} ms, memory up {growth:.0f} MB"
-    report.add(f"Export of {lines - 1:,} audit events", figure, "streamed, in constant memory", met=growth < 25)
+    whole = response.status == 200 and rig.sql("SELECT count(*) FROM audit_event") == [(lines - 1,)]
+    met = whole and first_byte < seconds / 10 and growth < 25
+    report.add(f"Export of {lines - 1:,} audit events", figure, "whole, streamed, in constant memory", met=met)

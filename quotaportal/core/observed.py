@@ -26,7 +26,7 @@ class Quota:
     hard: dict[str, str] = field(default_factory=dict)
     used: dict[str, str] = field(default_factory=dict)
     terms: list[Term] = field(default_factory=list)
-    owner_uid: str | None = None
+    owner_uid: str | None = None  # Of the namespace's Profile, if that controls it.
 
     @property
     def scopes(self) -> list[str]:

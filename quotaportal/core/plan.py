@@ -51,9 +51,11 @@ class _ProfilePlanner(Planner):
         if not place or ledger.quota_place not in ("", place):
             ledger.quota = "unmet"  # Others write it meanwhile, or it is another quota, so it must be met again.
         ledger.quota_place = place
+        # By an earlier Profile of this name. The garbage collector should delete it, but may be late or miss it.
+        self.left_over = self.mode == "manage" and bool(self.quota and self.quota.owner_uid not in (None, observed.uid))
         # An unreadable label keeps what the portal last set, so that an edit to the quota does not stick.
         ours = ledger.quota == "ours" and observed.token in (None, *ledger.tokens)
-        enforced = Quota("", spec=ledger.quota_hard) if ours else self.quota
+        enforced = Quota("", spec=ledger.quota_hard) if ours else None if self.left_over else self.quota
         self.values = self.plan.values = from_labels(self.catalog, self.labels, enforced)
         self.plan.written, self.plan.wanted = self.quota, self.values
         if rules.mode == "kubeflow":
@@ -103,6 +105,8 @@ class _ProfilePlanner(Planner):
             elif quota.scopes:
                 self.plan.problems.append(problems.scoped_quota(quota.name))
                 return False
+            elif self.left_over:
+                return True
             elif keys := surprises(quota, self.plan.wanted) or self.surprises_once_grants_end(quota):
                 self.plan.problems.append(problems.existing_quota(quota.name, keys))
                 return False

@@ -34,15 +34,16 @@ def test_a_quota_that_appeared_since_the_list_is_not_touched(portal, cluster):
     assert portal.problems(name) == [("existing-quota", None)]
 
 
-def test_a_list_that_no_watcher_has_kept_up_is_not_trusted(portal, cluster):
-    name = cluster.create_profile()
+@pytest.mark.parametrize(("age", "error"), [(2, ""), (0, "Cannot watch profiles.")])
+def test_a_list_that_no_watcher_has_kept_up_is_not_trusted(portal, cluster, age, error):
+    name = cluster.create_profile(labels={"gpu": "5"})
     portal.look()
-    long_ago = timezone.now() - 2 * STALE_AFTER
-    ProfileLedger.objects.update(due_at=long_ago)
-    Cluster.objects.update(synced_at=long_ago)
-    cluster.api.patch(f"{objects.NAMESPACES}/{name}", {"metadata": {"annotations": {"owner": "other@example.org"}}})
+    then = timezone.now() - age * STALE_AFTER
+    ProfileLedger.objects.update(due_at=then)
+    Cluster.objects.update(synced_at=then, error=error)
+    cluster.set_labels(name, {"gpu": "6"})
     portal.work()
-    assert cluster.quotas(name) == []
+    assert cluster.spec(name, GPU) == "6"
 
 
 def test_a_profile_with_a_decision_is_read_afresh(portal, cluster, reads):
@@ -51,3 +52,11 @@ def test_a_profile_with_a_decision_is_read_afresh(portal, cluster, reads):
     portal.approve(name, {GPU: "8"})
     portal.work()
     assert (cluster.spec(name, GPU), reads) == ("8", [name])
+
+
+def test_a_namespace_that_changed_hands_since_the_list_gets_no_quota(portal, cluster):
+    name = cluster.create_profile()
+    portal.look()
+    cluster.api.patch(f"{objects.NAMESPACES}/{name}", {"metadata": {"annotations": {"owner": "other@example.org"}}})
+    portal.work()
+    assert (cluster.quotas(name), portal.actions(name).count("quota.created")) == ([], 0)

@@ -5,7 +5,7 @@ import pytest
 from apps.audit.models import Event
 from apps.clusters.live import LiveProfile
 from quotaportal.sandbox import objects
-from tests.fixtures.cluster import eventually, later
+from tests.fixtures.cluster import eventually, later, paused
 from tests.fixtures.mirror import GPU, PREFIX
 
 
@@ -136,3 +136,16 @@ def test_a_profile_created_again_inherits_no_grant(portal, cluster):
     portal.settle()
 
     assert (cluster.labels(name), cluster.spec(name, GPU)) == ({}, "2")
+
+
+@pytest.mark.parametrize("labels", [{}, {"gpu": "many"}])
+def test_nor_does_it_inherit_one_through_a_quota_that_was_not_yet_collected(portal, cluster, control_plane, labels):
+    name = cluster.create_profile()
+    portal.grant(name, {GPU: "8"})
+    with paused(control_plane.controllers.pid):
+        cluster.api.delete(f"{objects.PROFILES}/{name}")
+        cluster.create_profile(labels, name=name)
+        portal.look()
+        portal.work()
+        (owner,) = cluster.quota(name)["metadata"]["ownerReferences"]
+        assert (cluster.spec(name, GPU), owner["uid"]) == ("2", cluster.profile(name)["metadata"]["uid"])

@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from apps.approvals import actions, fleet
+from apps.approvals.models import Tally
 from apps.clusters.access import live_profiles
 from apps.enforcement.models import Heartbeat
 from tests.fixtures.mirror import GPU
@@ -90,3 +91,5 @@ def test_the_summary_that_workers_keep_is_the_one_added_up_at_once(mirror, ask, 
     live = fleet.summary(live_profiles(), whole=False)
     assert live.pace["decision"].count == 1
     assert fleet.summary(live_profiles().none(), whole=True) == live
+    Tally.objects.update(at=timezone.now() - fleet.TALLY_LASTS)
+    assert fleet.summary(live_profiles().none(), whole=True).profiles == 0

@@ -12,6 +12,7 @@ class Migration(migrations.Migration):
             name="Tally",
             fields=[
                 ("name", models.TextField(primary_key=True, serialize=False)),
+                ("at", models.DateTimeField()),
                 ("data", models.JSONField()),
             ],
         ),
