@@ -66,7 +66,6 @@ def paces(requests: QuerySet[Request]) -> dict[str, Pace]:
 
 @dataclass(frozen=True)
 class Summary:
-    profiles: int
     sums: dict[str, tuple[Quantity, Quantity]]  # What is used, and what is granted.
     pace: dict[str, Pace]
 
@@ -79,16 +78,16 @@ class Summary:
 _SUMMARY = TypeAdapter(Summary)
 
 
-def summary(profiles: QuerySet[Profile], *, whole: bool) -> Summary:
+def summary(profiles: QuerySet[Profile], count: int, *, whole: bool) -> Summary:
     """If they are the `whole` of a large fleet, it is the one that workers keep, so long as they do."""
-    tally = Tally.objects.filter(at__gt=timezone.now() - TALLY_LASTS).first() if whole else None
-    if tally and tally.data["profiles"] > MOST_ADDED_UP_LIVE:
+    fresh = Tally.objects.filter(at__gt=timezone.now() - TALLY_LASTS)
+    if whole and count > MOST_ADDED_UP_LIVE and (tally := fresh.first()):
         return _SUMMARY.validate_python(tally.data)
     return _summary(profiles, capacity.sums(profiles))
 
 
 def _summary(profiles: QuerySet[Profile], sums: dict[str, tuple[Quantity, Quantity]]) -> Summary:
-    return Summary(profiles.count(), sums, paces(Request.objects.filter(profile__in=profiles)))
+    return Summary(sums, paces(Request.objects.filter(profile__in=profiles)))
 
 
 def add_up_capacity() -> None:

@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from apps.approvals import fleet
 from apps.approvals.models import ProfileLedger, Request
 from apps.audit.models import Event
 from apps.clusters.models import Profile
@@ -28,7 +29,7 @@ QUERIES = {
     "/requests/{own}/edit/": 7,
     "/requests/{other}/decide/": 12,
     "/inbox/": 7,
-    "/fleet/": 14,
+    "/fleet/": 12,
     "/fleet/adopt/": 7,
     "/fleet/test/labels.json": 5,
     "/deliveries/": 4,
@@ -55,6 +56,7 @@ def test_every_page_takes_a_fixed_number_of_queries(client, configure, mirror, a
     refusal = {"workload": "Job train", "message": REFUSAL, "at": timezone.now()}
     RefusedPod.objects.bulk_create(RefusedPod(profile=each, **refusal) for each in Profile.objects.all())
     ProfileLedger.objects.filter(profile__name__startswith="team-").update(data={"held_token": "unknown"})
+    fleet.add_up_capacity()
     client.force_login(admin)
 
     counts = {}
@@ -69,5 +71,5 @@ def test_every_page_takes_a_fixed_number_of_queries(client, configure, mirror, a
             assert client.post(path, sent).status_code == 200
         assert len(queries) == expected <= 12
 
-    assert counts == QUERIES
+    assert counts == QUERIES | ({"/fleet/": 11} if rows > fleet.MOST_ADDED_UP_LIVE else {})
     assert max(counts.values()) <= 12

@@ -53,7 +53,8 @@ class Fleet(Route):
     @extend_schema(summary="Add up the limits and use of the Profiles that you see", responses=Totals)
     def get(self, request: Request) -> Response:
         profiles = self.filter_queryset(visible_profiles(self.user))
-        found = summary(profiles, whole=self.user.sees_everything and not request.query_params)
+        count = profiles.count()
+        found = summary(profiles, count, whole=self.user.sees_everything and not request.query_params)
         budgets = balances() if self.user.sees_everything else []
-        answer = {"profiles": found.profiles, "resources": found.resources, "pace": found.pace, "budgets": budgets}
+        answer = {"profiles": count, "resources": found.resources, "pace": found.pace, "budgets": budgets}
         return Response(Totals(answer).data)

@@ -42,7 +42,7 @@ def fleet(http: SignedIn) -> HttpResponse:
         to_adopt=Count("pk", filter=awaits_adoption()),
     )
     listing.paginator.count = counts["matching"]
-    added_up = summary(listing.rows, whole=not (listing.filtered or listing.faults))
+    added_up = summary(listing.rows, counts["matching"], whole=not listing.filtered)
     flag = [("true", _("Yes")), ("false", _("No"))]
     context = {
         "listing": listing,
