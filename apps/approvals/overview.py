@@ -37,7 +37,7 @@ class Allowance:
     used: Quantity | None
     enforced: bool
     standing: Quantity  # What a request is measured against: the value without temporary grants.
-    source: Literal["default", "label", "grant"]
+    source: Literal["default", "label", "grant", "outside"]  # Outside: a quota that was there first has this value.
     label: str | None  # The text of the resource's label on the Profile.
     grant: Request | None
     limited_by: list[Limit]
@@ -148,13 +148,14 @@ class Overview:
         unclaimed = labelled if label or self.plan.ledger.quota == "ours" or self.plan.quota_write else hard
         standing = target.standing if target else unclaimed
         awaits_adoption = "existing-quota" in self.plan.ledger.problems
+        source: Literal["label", "default"] = "label" if resource.overrides(observed.labels, hard) else "default"
         return Allowance(
             resource=resource,
             hard=hard,
             used=quota.used_values.get(key) if quota else None,
             enforced=enforced is not None,
             standing=max(standing, hard) if awaits_adoption else standing,
-            source="grant" if grant else "label" if resource.overrides(observed.labels, hard) else "default",
+            source="grant" if grant else "outside" if awaits_adoption and hard != labelled else source,
             label=observed.labels[label] if label else None,
             grant=grant,
             limited_by=self.limited_by({key: hard}),

@@ -37,7 +37,7 @@ def check_duration(terms: Terms, standing: Mapping[str, Quantity]) -> None:
     for key, amount in terms.amounts.items():
         resource, days = site().catalog[key], most_days(key)
         if days and amount > max(standing[key], resource.default) and _longer_than(terms, days):
-            message = _("{title} can be raised for at most {days:g} days at a time. Choose an earlier end.")
+            message = _("{title} can be raised for at most {days:g} days at a time. Give it an end within that.")
             raise Invalid({"expires_at": message.format(title=_(resource.title), days=days)})
 
 

@@ -41,7 +41,7 @@ class NameFilter(django_filters.CharFilter):
     """A Profile's name, or a target's: as it is stored, or as pages show it."""
 
     def filter(self, rows: Any, name: str) -> Any:
-        return super().filter(rows, stored(name or ""))
+        return super().filter(rows, stored((name or "").lower()))
 
 
 class EventFilter(django_filters.FilterSet):

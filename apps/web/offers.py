@@ -10,6 +10,7 @@ from apps.approvals.suggestions import Suggestion
 from apps.clusters.access import may_ask
 from apps.insights.models import RefusedPod
 from apps.insights.refused import recently_refused
+from quotaportal.core.quantity import quantities
 from quotaportal.core.refusals import Refusal, find_refusals
 from quotaportal.core.text import MAX_TEXT, storable
 
@@ -36,6 +37,18 @@ class Offer:
     def in_the_way(self) -> list[Request]:
         here = (each for each in self.pending if each.profile_id == self.overview.profile.pk)
         return [each for each in here if each.requested.keys() & self.suggestion.amounts.keys()]
+
+    @property
+    def too_little(self) -> list[tuple[Request, str]]:
+        """Each pending request that asks for less of a key than is needed, with that key."""
+        needed = self.suggestion.amounts
+        asked = ((each, key, amount) for each in self.in_the_way for key, amount in quantities(each.requested).items())
+        return [(each, key) for each, key, amount in asked if key in needed and amount < needed[key]]
+
+    @property
+    def unasked(self) -> list[tuple[str, object, str]]:
+        """The changes that a new request may hold: a key can be pending only once."""
+        return [each for each in self.changes if not any(each[0] in other.requested for other in self.in_the_way)]
 
 
 def pending_in(profile_ids: Collection[int]) -> list[Request]:

@@ -65,6 +65,8 @@ def plan_quota(
         ledger.quota_repairs, ledger.quota_repaired_at = streak + 1, now
     ledger.quota_hard, ledger.writing_quota = hard, True
     action = "quota.repaired" if repair else "quota.written" if quota else "quota.created"
+    if quota and quota.owner_uid not in (None, owner_uid):  # The log of this Profile explains none of its values yet.
+        differing = list({**values, **quota.spec_values})
     before = spelled(quota.spec_values, differing) if quota else None
     cause = ledger.causes[-1] if ledger.causes and not repair else None
     return QuotaWrite(hard), [Change(action, before, spelled(values, differing), cause)]

@@ -149,3 +149,5 @@ def test_nor_does_it_inherit_one_through_a_quota_that_was_not_yet_collected(port
         portal.work()
         (owner,) = cluster.quota(name)["metadata"]["ownerReferences"]
         assert (cluster.spec(name, GPU), owner["uid"]) == ("2", cluster.profile(name)["metadata"]["uid"])
+    written = Event.objects.filter(profile_uid=owner["uid"], action="quota.written").get()
+    assert (written.before[GPU], written.after[GPU], written.after["pods"]) == ("8", "2", "100")

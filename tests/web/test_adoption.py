@@ -8,7 +8,9 @@ PAGE = "/namespaces/test/vision/adopt/"
 
 def test_a_quota_that_was_there_first_is_shown_then_adopted(visit, mirror, admin, approver, outsider):
     mirror.profile(hard={"requests.storage": "10T"}, used={"requests.storage": "6T"})
-    assert PAGE in visit(admin, "/namespaces/test/vision/").links
+    assert PAGE in (page := visit(admin, "/namespaces/test/vision/")).links
+    assert "10 TB 60% The quota that was there first" in page
+    assert "10 TB Storage (set outside)" in visit(admin, "/fleet/")
     assert PAGE not in visit(approver, "/namespaces/test/vision/").links
     assert visit(outsider, PAGE).status == 404
     page = visit(admin, PAGE)

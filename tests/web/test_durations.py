@@ -62,7 +62,7 @@ def test_dates_that_cannot_work_are_refused_and_nothing_typed_is_lost(form, type
 def test_a_capped_resource_starts_at_the_longest_duration_that_works(form, configure):
     configure(resources={GPU: {"max_days": 10}})
     assert form().fields["duration"] == "week"
-    assert "at most 10 days at a time. Choose an earlier end" in form().send(duration="permanent")
+    assert "at most 10 days at a time. Give it an end within that" in form().send(duration="permanent")
 
 
 def test_the_form_tells_beforehand_who_will_decide(form, configure):

@@ -63,3 +63,15 @@ def test_refused_pods_are_shown_with_the_button(visit, vision, requester, viewer
     assert Request.objects.get().requested == {GPU: "3"}
     assert f"Job b: {REFUSAL}" in Request.objects.get().original_error
     assert "A request for this is pending" in visit(requester, path)
+
+
+def test_a_pending_request_that_covers_part_of_the_need_says_so(visit, vision, ask, requester):
+    more = "exceeded quota: quotas, requested: pods=50, used: pods=100, limited: pods=100"
+    refused.note("test", [FailedCreate("vision", text[-3:], text, timezone.now()) for text in (REFUSAL, more)])
+    ask({"pods": "120"})
+    page = visit(requester, "/namespaces/test/vision/")
+    assert "A request for part of this is pending" in page
+    assert "120 Pods: the pending request asks for too little" in page
+    assert "Ask for the rest" in page
+    page.press("prefill").send(reason="Training")
+    assert Request.objects.latest("created_at").requested == {GPU: "3"}

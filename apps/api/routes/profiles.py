@@ -34,7 +34,7 @@ class Allowance(Answer):
 
     def get_fields(self) -> dict[str, Any]:
         # As an attribute it would hide Field.source.
-        return super().get_fields() | {"source": serializers.ChoiceField(["default", "label", "grant"])}
+        return super().get_fields() | {"source": serializers.ChoiceField(["default", "label", "grant", "outside"])}
 
 
 class ProfileSerializer(Answer):

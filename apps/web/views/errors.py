@@ -66,7 +66,9 @@ def not_found(http: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(http: HttpRequest) -> HttpResponse:
     if isinstance(sys.exception(), OperationalError | InterfaceError):
-        response = error_page(None, 503, _("The portal cannot use its database just now. Quotas stay as they are."))
+        message = _("The portal cannot use its database just now. Quotas stay as they are.")
+        again = _("Your form may not have been saved: go back to what you typed, and send it again in a moment.")
+        response = error_page(None, 503, f"{message} {again if http.method == 'POST' else _('Reload in a moment.')}")
         response["Retry-After"] = 5
         return response
     message = _("The fault is the portal's, and has been logged. Quotas stay as they are. Try again in a moment.")

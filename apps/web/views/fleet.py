@@ -53,7 +53,9 @@ def fleet(http: SignedIn) -> HttpResponse:
             {
                 "overview": each,
                 "fullest": max(
-                    (one.tightest for one in each.allowances.values()), key=attrgetter("share"), default=None
+                    (one.tightest for one in each.allowances.values()),
+                    key=attrgetter("share", "enforced"),
+                    default=None,
                 ),
                 "overrides": [allowance for allowance in each.allowances.values() if allowance.source != "default"],
             }

@@ -3,18 +3,10 @@ const form = document.getElementById("deciding");
 const boxes = [...form.querySelectorAll("[name=request]")];
 const { all, comment, keys } = form.elements;
 
-function select(chosen, checked) {
-  for (const box of chosen) box.checked = checked;
-  const count = boxes.filter((box) => box.checked).length;
-  all.checked = count === boxes.length;
-  all.indeterminate = count > 0 && !all.checked;
-  document.getElementById("selected").textContent = count;
-}
-
 function decide(verdict, here) {
   if (!boxes.some((box) => box.checked)) {
     if (!here) return;
-    select([here], true);
+    here.click();
   }
   if (verdict === "deny" && !comment.value.trim()) comment.focus();
   else form.requestSubmit(form.querySelector(`[name=verdict][value=${verdict}]`));
@@ -24,8 +16,8 @@ const move = (here, by) => boxes[here ? boxes.indexOf(here) + by : 0]?.focus();
 const actions = {
   j: (here) => move(here, 1),
   k: (here) => move(here, -1),
-  x: (here) => here && select([here], !here.checked),
-  s: () => select(boxes, !all.checked),
+  x: (here) => here?.click(),
+  s: () => all.click(),
   o: (here) => here?.closest("tr").querySelector("a.button").click(),
   a: (here) => decide("approve", here),
   d: (here) => decide("deny", here),
@@ -39,9 +31,7 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   actions[event.key](event.target.closest("tr")?.querySelector("[name=request]"));
 });
-form.addEventListener("change", ({ target }) => select(target === all ? boxes : [], all.checked));
 keys.addEventListener("change", () => localStorage.setItem("inbox-keys", keys.checked));
 
 keys.checked = localStorage.getItem("inbox-keys") !== "false";
 for (const part of form.querySelectorAll(".scripted")) part.hidden = false;
-select([], false);
