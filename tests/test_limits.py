@@ -89,6 +89,13 @@ def test_the_deepest_nesting_that_is_allowed_is_read(opening):
         read_documents(opening * 101 + "]" * 101)
 
 
+def test_values_are_limited_in_each_yaml_document(monkeypatch):
+    monkeypatch.setattr("quotaportal.core.documents.MAX_YAML_NODES", 100)
+    assert len(read_documents(("---\n" + "- a\n" * 90) * 3)) == 3
+    with pytest.raises(DocumentError, match="over 100 values: split it"):
+        read_documents("- a\n" * 101)
+
+
 @pytest.fixture
 def offline(tmp_path, monkeypatch):
     """Runs a command that must exit 2, and returns what it said."""

@@ -10,6 +10,7 @@ import yaml
 from .i18n import _
 
 MAX_DEPTH = 100
+MAX_YAML_NODES = 2_000_000  # In one document, which PyYAML holds whole, at some 400 bytes a value.
 MAX_ALIASED_NODES = 1_000_000
 MAX_ALIASED_IN_SMALL_FILE = 100_000  # About as many as the portal's largest manifest could spell out.
 TEXT_PER_NODE = 100  # An alias of a long text is many values.
@@ -127,12 +128,14 @@ class _Collection:
 
 
 def _check(data: str, unique_keys: bool, most_aliased: int) -> None:
-    """Refuse deep nesting, runaway aliases and repeated keys, before anything is built."""
+    """Refuse huge documents, deep nesting, runaway aliases and repeated keys, before anything is built."""
     anchored: dict[str | None, tuple[int, int]] = {}  # How many values, and how many levels.
     opened = [_Collection(None, 0, is_map=False)]
-    nodes = aliased = 0
+    nodes = aliased = document_start = 0
     for event in yaml.parse(data, _Loader):
         nodes += 1
+        if nodes - document_start > MAX_YAML_NODES:
+            raise _fault(event, f"a document has over {MAX_YAML_NODES:,} values: split it with ---, or give JSON")
         parent, height = opened[-1], 0
         if isinstance(event, yaml.ScalarEvent):
             nodes += (more := len(event.value) // TEXT_PER_NODE)
@@ -151,6 +154,8 @@ def _check(data: str, unique_keys: bool, most_aliased: int) -> None:
             nodes, aliased = nodes + size, aliased + size
             if aliased > most_aliased:
                 raise _fault(event, f"aliases expand to more than {most_aliased:,} values")
+        elif isinstance(event, yaml.DocumentStartEvent):
+            document_start = nodes
         if len(opened) - 1 + height > MAX_DEPTH:
             raise _fault(event, f"nested more than {MAX_DEPTH} levels deep")
         if height >= opened[-1].height:
