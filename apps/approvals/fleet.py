@@ -49,7 +49,7 @@ class _Percentile(Aggregate):
     output_field = DurationField()
 
 
-def paces(requests: QuerySet[Request]) -> dict[str, Pace]:
+def paces(profiles: QuerySet[Profile]) -> dict[str, Pace]:
     """Of the last 30 days: from submission to a person's `decision`, and from a start to its `enforcement`."""
     measures = {
         "decision": (F("decided_at") - F("created_at"), ~Q(decided_by__startswith=RULE)),
@@ -60,12 +60,13 @@ def paces(requests: QuerySet[Request]) -> dict[str, Pace]:
         wanted[f"{name}_count"] = Count("id", filter=which)
         wanted[f"{name}_median"] = _Percentile(took, share=0.5, filter=which)
         wanted[f"{name}_p95"] = _Percentile(took, share=0.95, filter=which)
-    found = requests.filter(decided_at__gte=timezone.now() - PACE_OVER).aggregate(**wanted)
+    found = Request.objects.filter(profile__in=profiles, decided_at__gte=timezone.now() - PACE_OVER).aggregate(**wanted)
     return {name: Pace(*(found[f"{name}_{part}"] for part in ("count", "median", "p95"))) for name in measures}
 
 
 @dataclass(frozen=True)
 class Summary:
+    profiles: int
     sums: dict[str, tuple[Quantity, Quantity]]  # What is used, and what is granted.
     pace: dict[str, Pace]
 
@@ -78,16 +79,18 @@ class Summary:
 _SUMMARY = TypeAdapter(Summary)
 
 
-def summary(profiles: QuerySet[Profile], count: int, *, whole: bool) -> Summary:
-    """If they are the `whole` of a large fleet, it is the one that workers keep, so long as they do."""
-    fresh = Tally.objects.filter(at__gt=timezone.now() - TALLY_LASTS)
-    if whole and count > MOST_ADDED_UP_LIVE and (tally := fresh.first()):
-        return _SUMMARY.validate_python(tally.data)
-    return _summary(profiles, capacity.sums(profiles))
+def is_large(profiles: int) -> bool:
+    return profiles > MOST_ADDED_UP_LIVE
 
 
-def _summary(profiles: QuerySet[Profile], sums: dict[str, tuple[Quantity, Quantity]]) -> Summary:
-    return Summary(sums, paces(Request.objects.filter(profile__in=profiles)))
+def kept_summary() -> Summary | None:
+    """That of the whole fleet, if it is large and workers are keeping it."""
+    fresh = Tally.objects.filter(at__gt=timezone.now() - TALLY_LASTS).first()
+    return _SUMMARY.validate_python(fresh.data) if fresh and is_large(fresh.data["profiles"]) else None
+
+
+def summary(profiles: QuerySet[Profile], count: int) -> Summary:
+    return Summary(count, capacity.sums(profiles), paces(profiles))
 
 
 def add_up_capacity() -> None:
@@ -101,5 +104,5 @@ def add_up_capacity() -> None:
         )
         for key, (used, granted) in capacity.add_up(cluster, total(increases)).items():
             sums[key] = sums[key][0] + used, sums[key][1] + granted
-    data = _SUMMARY.dump_python(_summary(live_profiles(), sums), mode="json")
+    data = _SUMMARY.dump_python(Summary(live_profiles().count(), sums, paces(live_profiles())), mode="json")
     bulk.insert([Tally(name="fleet", at=timezone.now(), data=data)], unique=["name"], update=["at", "data"])

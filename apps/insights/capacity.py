@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from django.db.models import DecimalField, Func, QuerySet, Sum
-from django.db.models.fields.json import KeyTransform
-from django.db.models.functions import Cast, Greatest
+from django.db.models import DecimalField, F, Func, QuerySet, Sum, Value
+from django.db.models.functions import Greatest
 
 from apps.clusters.kinds import NODES
 from apps.clusters.models import Cluster, MirroredObject, Profile
@@ -78,5 +77,6 @@ def sums(profiles: QuerySet[Profile]) -> dict[str, tuple[Quantity, Quantity]]:
 
 
 def _part(key: str, index: int) -> Func:
-    value = KeyTransform(str(index), KeyTransform(key, "amounts"))
-    return Cast(value, DecimalField(max_digits=200, decimal_places=0))
+    """With arrows, which PostgreSQL follows faster than the path that a key transform gives."""
+    template = f"(%(expressions)s -> {index})::numeric"
+    return Func(F("amounts"), Value(key), template=template, arg_joiner=" -> ", output_field=DecimalField())

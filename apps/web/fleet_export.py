@@ -12,7 +12,6 @@ from apps.accounts.models import User
 from apps.approvals.budget import balances
 from apps.approvals.fleet import paces
 from apps.approvals.idle import visible_idle
-from apps.approvals.models import Request
 from apps.approvals.overview import overviews
 from apps.audit.export import attachment, csv_lines
 from apps.clusters.access import cluster_states
@@ -55,7 +54,7 @@ def _budgets(user: User, profiles: QuerySet[Profile]) -> Rows:
 
 
 def _pace(user: User, profiles: QuerySet[Profile]) -> Rows:
-    found = paces(Request.objects.filter(profile__in=profiles))
+    found = paces(profiles)
     return ((name, each.count, each.median, each.p95) for name, each in found.items())
 
 

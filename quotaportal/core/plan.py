@@ -1,7 +1,7 @@
 """The next step for one Profile. docs/reconciling.md gives the reason for each rule."""
 
-import copy
 import hashlib
+import pickle
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -31,7 +31,8 @@ def plan(
 
     With `labels_refused` the quota is kept right even though a label write is due.
     """
-    planner = (TargetPlanner if observed.target else _ProfilePlanner)(rules, observed, copy.deepcopy(ledger), grants)
+    draft = pickle.loads(pickle.dumps(ledger))  # Several times as fast as deepcopy.
+    planner = (TargetPlanner if observed.target else _ProfilePlanner)(rules, observed, draft, grants)
     result = planner.plan
     if observed.namespace == "ok":
         planner.run(now, token, labels_refused)

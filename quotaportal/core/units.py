@@ -38,10 +38,7 @@ class Unit(Enum):
 
     def spell(self, amount: Quantity) -> str:
         """The exact amount as a Kubernetes quantity: plain digits for counts, and a unit on every size but zero."""
-        text = str(amount.milli // 1000) if amount.is_whole and not self.is_bytes else str(amount)
-        if not (self.is_bytes and amount) or (amount.is_whole and not text.isdigit()):
-            return text
-        return min((_digits(number) + suffix for number, suffix in _in_both_systems(amount, "k")), key=len)
+        return _spell(amount.milli, amount.binary, self.is_bytes)
 
     def tidy(self, amount: Quantity, like: Quantity) -> Quantity:
         """Rounded up to whole CPUs or things, or to a round size in the same system of units as `like`."""
@@ -59,6 +56,16 @@ class Unit(Enum):
             return _digits(amount.value, grouped=True)
         number, suffix = _in_both_systems(amount)[_looks_binary(like or amount)]
         return f"{_digits(round(number, 1 if abs(number) >= 100 else 2))}\N{NO-BREAK SPACE}{suffix}B"
+
+
+@lru_cache(maxsize=4096)
+def _spell(milli: int, binary: bool, is_bytes: bool) -> str:
+    """Of a quantity's parts, since two that are spelled differently may be equal."""
+    amount = Quantity(milli, binary)
+    text = str(milli // 1000) if amount.is_whole and not is_bytes else str(amount)
+    if not (is_bytes and amount) or (amount.is_whole and not text.isdigit()):
+        return text
+    return min((_digits(number) + suffix for number, suffix in _in_both_systems(amount, "k")), key=len)
 
 
 def _in_both_systems(amount: Quantity, smallest: str = "") -> list[tuple[Fraction, str]]:

@@ -3,7 +3,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from apps.approvals import fleet
 from apps.approvals.models import Request, Status
 from apps.audit.models import Event
 from apps.clusters.models import Profile
@@ -24,7 +23,7 @@ QUERIES = {
     "audit/?page_size=1000": 4,
     "audit/export.csv": 4,
     "audit/export.jsonl": 4,
-    "fleet/": 5,
+    "fleet/": 6,
     "idle/": 3,
     "profiles/test/team-0/usage/": 4,
     "health/": 4,
@@ -50,7 +49,6 @@ def test_no_route_takes_more_queries_with_more_rows(api, mirror, requester, appr
     )
     said = {"action": "request.commented", "request": first.id, "profile_uid": first.profile.uid, "comment": "Why?"}
     Event.objects.bulk_create(Event(**said) for _ in range(rows))
-    fleet.add_up_capacity()
     counted = {}
 
     for caller in (api(requester), api(approver)):

@@ -5,7 +5,7 @@ from django.db.models import F
 
 from apps.approvals import actions, fleet
 from apps.approvals.models import Request
-from apps.clusters.access import cluster_states
+from apps.clusters.access import cluster_states, live_profiles
 from apps.insights.capacity import capacities
 from apps.insights.cost import cost_of
 from quotaportal.core.quantity import Quantity, quantities
@@ -62,6 +62,6 @@ def test_the_pace_of_decisions_is_a_median_and_a_95th_percentile(mirror, ask, ap
         request = actions.approve(ask(profile=name).id, actor=approver)
         Request.objects.filter(id=request.id).update(created_at=F("decided_at") - timedelta(hours=hours))
 
-    paces = fleet.paces(Request.objects.all())
+    paces = fleet.paces(live_profiles())
     assert (paces["decision"].median, round(paces["decision"].p95 / timedelta(hours=1))) == (timedelta(hours=2), 11)
     assert paces["enforcement"] == fleet.Pace(0, None, None)

@@ -88,8 +88,8 @@ def test_the_summary_that_workers_keep_is_the_one_added_up_at_once(mirror, ask, 
     mirror.profile("large", labels={"requests.storage": "9000001T"}, used={"requests.cpu": "1500m"})
     actions.approve(ask({GPU: "8"}, profile="large").id, actor=approver)
     fleet.add_up_capacity()
-    live = fleet.summary(live_profiles(), 2, whole=False)
+    live = fleet.summary(live_profiles(), live_profiles().count())
     assert live.pace["decision"].count == 1
-    assert fleet.summary(live_profiles().none(), 2, whole=True) == live
+    assert fleet.kept_summary() == live
     Tally.objects.update(at=timezone.now() - fleet.TALLY_LASTS)
-    assert fleet.summary(live_profiles().none(), 2, whole=True).pace["decision"].count == 0
+    assert fleet.kept_summary() is None

@@ -10,7 +10,7 @@ from apps.api.outputs import Answer, Spelled
 from apps.api.route import Route
 from apps.approvals.budget import balances
 from apps.approvals.filters import ProfileFilter
-from apps.approvals.fleet import summary
+from apps.approvals.fleet import kept_summary, summary
 from apps.clusters.access import visible_profiles
 
 
@@ -53,8 +53,8 @@ class Fleet(Route):
     @extend_schema(summary="Add up the limits and use of the Profiles that you see", responses=Totals)
     def get(self, request: Request) -> Response:
         profiles = self.filter_queryset(visible_profiles(self.user))
-        count = profiles.count()
-        found = summary(profiles, count, whole=self.user.sees_everything and not request.query_params)
+        whole = self.user.sees_everything and not request.query_params
+        found = (kept_summary() if whole else None) or summary(profiles, profiles.count())
         budgets = balances() if self.user.sees_everything else []
-        answer = {"profiles": count, "resources": found.resources, "pace": found.pace, "budgets": budgets}
+        answer = {"profiles": found.profiles, "resources": found.resources, "pace": found.pace, "budgets": budgets}
         return Response(Totals(answer).data)

@@ -11,7 +11,7 @@ from apps.approvals.access import why_not_see_fleet
 from apps.approvals.actions.checks import forbid
 from apps.approvals.budget import balances
 from apps.approvals.filters import ProfileFilter, awaits_adoption, has_grant_ending_soon
-from apps.approvals.fleet import summary
+from apps.approvals.fleet import is_large, kept_summary, summary
 from apps.approvals.idle import largest, visible_idle
 from apps.approvals.overview import NEAR_LIMIT, overviews
 from apps.clusters.access import cluster_states, known_cluster, visible_profiles
@@ -42,7 +42,8 @@ def fleet(http: SignedIn) -> HttpResponse:
         to_adopt=Count("pk", filter=awaits_adoption()),
     )
     listing.paginator.count = counts["matching"]
-    added_up = summary(listing.rows, counts["matching"], whole=not listing.filtered)
+    whole = not listing.filtered and is_large(counts["matching"])
+    added_up = (kept_summary() if whole else None) or summary(listing.rows, counts["matching"])
     flag = [("true", _("Yes")), ("false", _("No"))]
     context = {
         "listing": listing,
