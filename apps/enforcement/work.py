@@ -24,7 +24,7 @@ from .reconcile import THREADS, Outcome, reconcile
 
 logger = logging.getLogger(__name__)
 
-BATCH = {True: THREADS, False: 64}  # By whether the lane is the urgent one.
+BATCH = {True: THREADS, False: 32}  # By whether the lane is the urgent one.
 PLACES = {True: 2, False: 1}  # Workers in a cluster's lane, likewise.
 LONGEST_PAUSE = {False: 5, True: 30}  # Seconds, by whether the cluster refused.
 

@@ -9,7 +9,7 @@ from benchmarks.rig import CLUSTER, Rig, megabytes
 from .fleet import PENDING, name_of
 from .report import Report
 
-ROUNDS = 11
+ROUNDS = 41
 NAMESPACE, PROFILE = f"/namespaces/{CLUSTER}/{name_of(1)}/", f"/api/v1/profiles/{CLUSTER}/{name_of(1)}/"
 CALLS = {
     "requester": [
