@@ -4794,8 +4794,9 @@ components:
           - default
           - label
           - grant
+          - outside
           type: string
-          x-spec-enum-id: 0477a2b12f7c8600
+          x-spec-enum-id: a133cd04b362e4a5
       required:
       - enforced
       - grant
