@@ -1,5 +1,6 @@
 """The objects that a workload creates, reduced to what admission looks at."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -185,6 +186,6 @@ def read_service(node: Node) -> Counted:
 def counted(kind: str, group: str = "") -> Counted:
     name = kind.lower()
     plural = name if name == "endpoints" else f"{name}es" if name.endswith("s") else f"{name}s"
-    plural = f"{name[:-1]}ies" if name.endswith(("cy", "ry")) else plural
+    plural = f"{name[:-1]}ies" if re.search("[^aeiou]y$", name) else plural
     short = {plural: 1} if plural in ("configmaps", "secrets", "replicationcontrollers", "resourcequotas") else {}
     return Counted({f"count/{plural}.{group}".rstrip("."): 1} | short)

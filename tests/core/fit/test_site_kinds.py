@@ -32,6 +32,14 @@ def test_a_site_describes_its_own_kinds(fit, monitor, cpus):
     assert answer["needed"][0]["needed"] == cpus
 
 
+@pytest.mark.parametrize(("kind", "plural"), [("Study", "studies"), ("Query", "queries"), ("Survey", "surveys")])
+def test_a_kind_that_ends_in_y_is_counted_under_its_plural(fit, kind, plural):
+    site = siteconfig.build({"workload_kinds": {f"{kind}.example.org": [{"template": "spec.template"}]}})
+    workload, key = manifest(kind, {"template": template()}, api="example.org/v1"), f"count/{plural}.example.org"
+    answer = fit([workload], [quota({key: "0"})], site_kinds=site.described)
+    assert [line["resource"] for line in answer["needed"]] == [key]
+
+
 def test_a_description_that_finds_no_pods_does_not_fit(fit):
     answer = fit([own_job(steps=[role()])], [quota({CPU: "9"})], site_kinds=siteconfig.build(SITE).described)
     assert (answer["fits"], len(answer["not_counted"])) == (False, 1)
