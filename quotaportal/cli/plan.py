@@ -76,8 +76,9 @@ def plan(
             errors.append({"cluster": name, "message": error.message})
     if output == "json":
         print_json({"clusters": plans, "errors": errors})
-    for each in plans if output == "table" else ():
-        print_plan(each)
+    else:
+        for each in plans:
+            print_plan(each)
     for fault in errors:
         say(f"Cannot plan for the cluster {fault['cluster']}. {fault['message']}", "red", err=True)
     raise SystemExit(1 if errors else 0)
@@ -125,7 +126,8 @@ def _uninstalled(
 
     from quotaportal import siteconfig
 
-    site = siteconfig.load(*map(Path, filter(None, [config or os.environ.get("QUOTAPORTAL_CONFIG")])))
+    path = config or os.environ.get("QUOTAPORTAL_CONFIG")
+    site = siteconfig.load(Path(path)) if path else siteconfig.load()
     places = {name: site.clusters[name] for name in _chosen(list(site.clusters), cluster)}
     if kubeconfig:
         if len(places) > 1:
@@ -195,8 +197,11 @@ def print_plan(plan: Json) -> None:
         if rows:
             say(title)
             table(headings, rows)
-    summary = "Profiles: {unchanged} unchanged, {written} written at once, {adoption} to adopt, {blocked} blocked."
-    say(f"{summary} Over quota: {{over}}.".format(**counts), "yellow" if counts["over"] else None)
+    summary = (
+        "Profiles: {unchanged} unchanged, {written} written at once, {adoption} to adopt, {blocked} blocked. "
+        "Over quota: {over}."
+    )
+    say(summary.format(**counts), "yellow" if counts["over"] else None)
     if counts["unknown_use"]:
         say(
             f"Use is unknown (?) in {counts['unknown_use']} of them, where no quota counts the key yet. To count it, "

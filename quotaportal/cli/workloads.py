@@ -12,10 +12,12 @@ from .output import Json, local_time, output_option, print_json, say, table, war
 from .remote import LARGEST_PAGE, Exit, Failure, Remote
 from .request_status import amounts_of
 
+cluster_option = click.option("--cluster", help="Needed if you see namespaces of this name in several clusters.")
+
 
 @click.command()
 @click.argument("profile", type=arguments.profile)
-@click.option("--cluster", help="Needed if you see namespaces of this name in several clusters.")
+@cluster_option
 @output_option
 def workloads(profile: str, cluster: str | None, output: str) -> None:
     """List what holds a namespace's quota, the largest first, and what the pods that wait would need."""
@@ -34,7 +36,7 @@ def workloads(profile: str, cluster: str | None, output: str) -> None:
 
 @click.command()
 @click.argument("profile", type=arguments.profile)
-@click.option("--cluster", help="Needed if you see namespaces of this name in several clusters.")
+@cluster_option
 @output_option
 def measured(profile: str, cluster: str | None, output: str) -> None:
     """Show what Prometheus measured in a namespace over the last 7 days, beside what its pods reserve."""

@@ -231,7 +231,7 @@ class Site(Section):
                 raise ValueError(f"webhooks.{index}.url: another webhook has this address; list all its events there")
             for pattern in (each for each in hook.events if not fnmatch.filter((*ACTIONS, *REMINDERS), each)):
                 raise ValueError(f"webhooks.{index}.events: {pattern} matches no kind of event")
-        thresholds, _prices = self.second_approver_above, self.prices
+        thresholds, _prices = self.second_approver_above, self.prices  # Reading them checks them.
         for index, rule in enumerate(self.rules):
             self._require(f"rules.{index}.up_to", rule.up_to, "resources")
             self._require(f"rules.{index}.clusters", rule.clusters, "clusters")

@@ -18,7 +18,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def text(self, text: str) -> yaml.Node:
-        style = "|" if "\n" in text else "'" if text.lower() in ("y", "n") else None  # Those are booleans there.
+        style = "|" if "\n" in text else "'" if text.lower() in ("y", "n") else None  # Booleans, to Kubernetes.
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     def verbatim(self, text: Verbatim) -> yaml.Node:

@@ -84,9 +84,10 @@ class Admission:
         if name and known is None:
             self.assume(_("The RuntimeClass {name} is not in the state, so no overhead is added.").format(name=name))
             return pod.overhead
-        if name and name not in (known or {}):
+        known = known or {}
+        if name and name not in known:
             raise Inadmissible("invalid", f'RuntimeClass "{name}" not found')
-        overhead = (known or {}).get(name, {})
+        overhead = known.get(name, {})
         if pod.overhead and pod.overhead != overhead:
             raise Inadmissible("invalid", "the pod's overhead does not match that of its RuntimeClass")
         return overhead

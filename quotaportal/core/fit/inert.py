@@ -2,7 +2,7 @@
 
 from quotaportal.core.documents.manifests import Manifest
 
-# They bear on what admission does with other objects.
+# These kinds change what admission does with other objects.
 STATE_KINDS = ("ResourceQuota", "LimitRange", "PriorityClass", "RuntimeClass", "StorageClass", "Namespace")
 SHARED_QUOTAS = ("ClusterResourceQuota", "AppliedClusterResourceQuota", "HierarchicalResourceQuota")
 

@@ -12,7 +12,7 @@ from quotaportal.core.i18n import _
 
 from . import devices
 from .kinds import knative
-from .objects import Counted, Parts, Pod, Unsizable, VolumeClaim, Workload, counted, times
+from .objects import MOST_OWNERS, Counted, Parts, Pod, Unsizable, VolumeClaim, Workload, counted, times
 from .state import Namespace
 
 _OTHER_HOOKS = {"test", "test-success", "test-failure", "pre-delete", "post-delete", "pre-rollback", "post-rollback"}
@@ -31,7 +31,6 @@ _CREATES = {
     "Pod": ("PersistentVolumeClaim", "ResourceClaim"),
     "ScaledObject": ("HorizontalPodAutoscaler",),
 }
-_MOST_OWNERS = 10  # In a chain. Only a loop is longer.
 
 
 @dataclass
@@ -125,9 +124,9 @@ class _Listed:
 
     def comes_with_its_owner(self, manifest: Manifest) -> bool:
         chain = [manifest]
-        while len(chain) <= _MOST_OWNERS and (owner := self._owner(chain[-1])):
+        while len(chain) <= MOST_OWNERS and (owner := self._owner(chain[-1])):
             chain.append(owner)
-        if not 1 < len(chain) <= _MOST_OWNERS:
+        if not 1 < len(chain) <= MOST_OWNERS:
             return False
         if _is_built_in(chain[1]) and manifest.kind in _CREATES.get(chain[1].kind, ()):
             return True

@@ -12,6 +12,7 @@ from quotaportal.core.values.keys import SIDES
 from quotaportal.core.values.quantity import ZERO, Quantity
 
 Key = TypeVar("Key")
+MOST_OWNERS = 10  # In a chain of owners. Only a loop is longer.
 _AFFINITY_TERMS = ("requiredDuringSchedulingIgnoredDuringExecution", "preferredDuringSchedulingIgnoredDuringExecution")
 
 

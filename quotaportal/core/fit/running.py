@@ -13,9 +13,8 @@ from quotaportal.core.values.quantity import ZERO, Quantity, quantities, share
 
 from .admission import Admission, Charges, Inadmissible, counts, usage_of
 from .live import CLAIM, CONTROLLERS, POD, Live, Ref, claim_prefixes
-from .objects import Pod, larger, total
+from .objects import MOST_OWNERS, Pod, larger, total
 
-_MOST_OWNERS = 10  # In a chain. Only a loop is longer.
 _RANDOM = "-[b-df-hj-np-tv-xz24-9]"
 _POD_NAMES = {  # What follows the owner's name.
     "Deployment": f"{_RANDOM}{{6,10}}{_RANDOM}{{5}}",
@@ -76,7 +75,7 @@ def what_runs(objects: Mapping[Ref, Live], admission: Admission, keys: Collectio
 
 
 def _top(ref: Ref, objects: Mapping[Ref, Live]) -> Ref:
-    for _ in range(_MOST_OWNERS):
+    for _ in range(MOST_OWNERS):
         ref = (objects[ref].owner if ref in objects else None) or ref
     return ref
 

@@ -17,7 +17,7 @@ from .validation import LimitItem, read_limit_range
 _COMMAND = "kubectl get quota,limitrange,runtimeclass,priorityclass -A -o yaml"
 _FOR_PEOPLE = re.compile(r"^(?:Name:\s+\S|NAME(?:SPACE)?  +[A-Z]|Resource  +Used  +Hard)", re.MULTILINE)
 _PROFILE_QUOTA = "kf-resource-quota"  # What Kubeflow makes of a Profile's `resourceQuotaSpec`.
-_OTHER_LIMITS = ("Quota", "Queue", "Tenant")  # How the kinds end with which other controllers set limits.
+_OTHER_LIMITS = ("Quota", "Queue", "Tenant")  # A kind that ends in one of these may be another controller's limit.
 REFERRED_TO = (
     "TrainingRuntime",
     "ClusterTrainingRuntime",

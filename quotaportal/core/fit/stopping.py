@@ -79,7 +79,8 @@ def to_stop(
     for key, amounts in held.items():
         chosen |= _fewest({index: amounts[index] for index in sorted(allowed - chosen)}, lacking(key, chosen))
     for oldest in sorted(chosen, reverse=True):
-        chosen -= {oldest} if is_enough(chosen - {oldest}) else set()
+        if is_enough(chosen - {oldest}):
+            chosen.remove(oldest)
     return [running[index] for index in sorted(chosen)]
 
 

@@ -48,7 +48,7 @@ def first_for(container: str, entries: list[Entry]) -> Entry | None:
 
 
 def read_overrides(data: bytes | str, source: str = "") -> Overrides:
-    """A file is held to more than an object in a cluster is, since its author can be told."""
+    """Stricter than `read_spec`, which reads a cluster's objects: a file's author is there to correct it."""
     overrides = _read(data, source)
     entries = [entry for listed in overrides.lists for entry in listed]
     if len(entries) > MOST_ENTRIES:

@@ -31,8 +31,9 @@ def lay_over(manifests: Sequence[Manifest], overrides: Overrides, *, any_kind: b
                 merge.workload(manifest)
     spare = [entry for entry in overrides.general if entry not in merge.matched]
     everywhere = [(manifest, *found) for manifest in manifests for found in containers_in(manifest.body["spec"])]
-    for manifest, _field, container in everywhere if any_kind and overrides.bare else ():
-        merge.container(manifest, container, [spare])
+    if any_kind and overrides.bare:
+        for manifest, _field, container in everywhere:
+            merge.container(manifest, container, [spare])
     if any_kind and overrides.sets_replicas:
         merge.warnings += set_replicas(manifests, overrides)
     return [*dict.fromkeys([*merge.warnings, *merge.unused(everywhere), *_thousandths_of_bytes(overrides)])]

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from quotaportal.core.documents.reading import read_documents
+from quotaportal.core.reconcile.observed import KUBEFLOW_QUOTA
 from quotaportal.demo.options import CLUSTER, SERVING
 from quotaportal.demo.site import LEADS, TENANT, address
 from quotaportal.sandbox import objects
@@ -68,7 +69,7 @@ def _create_profile(api: Api, team: Team) -> None:
     if team.quota_was_there_first:
         objects.create_quota(api, team.name, site().clusters[CLUSTER].quota_name, team.quota_was_there_first)
     if team.kubeflow_quota:
-        objects.create_quota(api, team.name, "kf-resource-quota", team.kubeflow_quota)
+        objects.create_quota(api, team.name, KUBEFLOW_QUOTA, team.kubeflow_quota)
     namespace = f"{objects.NAMESPACES}/{team.name}"
     if team.limit_range:
         objects.create(api, f"{namespace}/limitranges", SAMPLE["limit_range"])

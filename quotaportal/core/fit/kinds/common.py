@@ -16,7 +16,7 @@ Nearby = Callable[[str], list[Manifest]]  # The objects of a kind that a workloa
 Reader = Callable[[Manifest, Nearby], Workload]
 
 MEBIBYTE = 2**20
-FEW = 20  # The most items of a list for which each item costs another reading of the whole object.
+FEW = 20  # The longest list that is followed where each item means reading the whole object again.
 CONFIG_MAP, JOB = counted("ConfigMap"), counted("Job", "batch")
 DEPLOYMENT = [counted("Deployment", "apps"), counted("ReplicaSet", "apps")]
 ACCOUNT = [counted("ServiceAccount"), *(counted(kind, "rbac.authorization.k8s.io") for kind in ("Role", "RoleBinding"))]

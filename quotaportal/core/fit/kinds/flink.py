@@ -30,7 +30,7 @@ from .common import (
 MAIN = "flink-main-container"
 _SIZE = re.compile(r"([0-9]{1,18}) ?(?:([kmgt])(?:b|[a-z]{3}bytes)?|b|bytes)?")
 _OVERRIDES = "pipeline.jobvertex-parallelism-overrides"
-_AUTOSCALER = ("job.autoscaler", "kubernetes.operator.job.autoscaler")  # Its settings' prefix, now and once.
+_AUTOSCALER = ("job.autoscaler", "kubernetes.operator.job.autoscaler")  # Its settings' prefix, and the older one.
 
 
 def read_deployment(manifest: Manifest, nearby: Nearby) -> Workload:
