@@ -1,6 +1,8 @@
 from django.db import OperationalError, connection
 from django.test import Client
 
+from apps.web.views.errors import error_page
+
 
 def test_an_unknown_address_has_a_page(visit, outsider):
     for user in (outsider, None):
@@ -45,3 +47,8 @@ def test_a_database_that_is_down_is_named_and_is_no_crash(outsider):
         response = client.get("/")
     assert (response.status_code, response["Retry-After"]) == (503, "5")
     assert "cannot use its database" in response.text
+
+
+def test_the_button_that_sends_a_kept_form_again_looks_like_any_other():
+    page = error_page(None, 503, "Try again.", fields=[("reason", "A course")])
+    assert '<button class="button primary">Send again</button>' in page.text
