@@ -36,7 +36,11 @@ def set_cookie(response: HttpResponse, language: str) -> None:
 
 
 def titles_of(resource: Resource) -> dict[str, str]:
-    return {language: translation.override(language)(lambda: resource.title)() for language in LANGUAGES}
+    titles = {}
+    for language in LANGUAGES:
+        with translation.override(language):
+            titles[language] = resource.title
+    return titles
 
 
 def _asked_for(http: HttpRequest) -> str:

@@ -34,15 +34,17 @@ def accounts_of(*holders: People | None) -> list[User]:
 
 def approvers(request: Request) -> list[User]:
     """Those who can decide it now: its assignee, else its pools' approvers and the site's, else the administrators."""
+    if request.status != Status.PENDING and not request.review:
+        return []
     roles, of_pools = site().roles, [pool.config.approvers for pool in pools_of(request.subject)]
-    everyone = [*of_pools, *site().limited_approvers, roles.get("approver")]
-    for holders in (
-        [People(users=[request.assignee])] if request.assignee and not request.live else [],
-        everyone,
+    tiers: list[list[People | None]] = [
+        [*of_pools, *site().limited_approvers, roles.get("approver")],
         [roles.get("admin")],
-    ):
-        able = [user for user in accounts_of(*holders) if may_take(user, request)] if holders else []
-        if able and (request.status == Status.PENDING or request.review):
+    ]
+    if request.assignee and not request.live:
+        tiers.insert(0, [People(users=[request.assignee])])
+    for holders in tiers:
+        if able := [user for user in accounts_of(*holders) if may_take(user, request)]:
             return able
     return []
 

@@ -82,12 +82,9 @@ def remind() -> None:
 
 def prune() -> None:
     """Forget the reminders of overstays that have ended."""
-    sent, lasting = (
-        SentReminder.objects.filter(type__in=[REMINDER, OVERDUE]),
-        Overstay.objects.values_list("announcement"),
-    )
+    sent = SentReminder.objects.filter(type__in=[REMINDER, OVERDUE])
     marks = dict(sent.values_list("pk", "subject"))
-    prefixes = tuple(f"{announcement} " for (announcement,) in lasting)
+    prefixes = tuple(f"{each} " for each in Overstay.objects.values_list("announcement", flat=True))
     sent.filter(pk__in=[pk for pk, mark in marks.items() if not mark.startswith(prefixes)]).delete()
 
 

@@ -118,12 +118,11 @@ def warn_of_high_use() -> None:
 def _high_use(overview: Overview, keys: list[str]) -> Notification:
     subject, line = overview.subject, _("{title}: {used} of {hard}")
     full = [each.tightest for key, each in overview.allowances.items() if key in keys]
-    lines = [
-        line.format(title=each.resource.title, used=show(each.used, each.hard), hard=show(each.hard))
-        for each in full
-        for show in [each.resource.unit.show]
-        if each.used
-    ]
+    lines = []
+    for each in full:
+        if each.used:
+            show = each.resource.unit.show
+            lines.append(line.format(title=each.resource.title, used=show(each.used, each.hard), hard=show(each.hard)))
     data = {"cluster": subject.cluster, "profile": subject.name, "resources": [each.resource.key for each in full]}
     title = _("{profile} is over 90% of a limit").format(profile=subject.name)
     url = link("namespace", subject.cluster, subject.name)

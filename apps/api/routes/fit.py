@@ -16,8 +16,7 @@ from apps.accounts.models import Scope, User
 from apps.api.answers import Answer, Quantities
 from apps.api.bodies import Body
 from apps.api.route import Route, operation
-from apps.approvals import access
-from apps.approvals.access import cluster_with, get_profile
+from apps.approvals.access import cluster_with, get_profile, namesakes
 from apps.approvals.overview import overview_of
 from apps.approvals.reads import suggestions
 from apps.clusters.models import Subject
@@ -186,7 +185,7 @@ def will_it_fit(route: Route) -> Response:
 def _fit(user: User, subject: Subject, sent: dict[str, Any]) -> dict[str, Any]:
     manifests = fitting.read_workloads(sent["manifest"])
     warnings = fitting.override(manifests, sent.get("overrides", ""))
-    others = access.namesakes(user, subject)
+    others = namesakes(user, subject)
     estimate, places = fitting.compare(subject, others, manifests, running=sent["running"])
     overview = overview_of(subject)
     suggestion = suggestions.for_estimate(overview, estimate, places[0].activity)

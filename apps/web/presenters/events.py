@@ -338,8 +338,10 @@ def _changes(verb: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> 
     if verb in ("amended", "reclaimed") and before.get("expires_at") != after.get("expires_at"):
         if end := before.get("expires_at"):
             yield gettext("was due to end {time}").format(time=times.exact_time(datetime.fromisoformat(end)))
-        yield from [] if before.get("expires_at") else [gettext("had no end")]
-        yield from [] if after.get("expires_at") else [gettext("now has no end")]
+        else:
+            yield gettext("had no end")
+        if not after.get("expires_at"):
+            yield gettext("now has no end")
     if verb == "reclaimed" and (reclaim := after.get("reclaim")):
         at = times.exact_time(datetime.fromisoformat(reclaim["at"]))
         for key, amount in reclaim["resources"].items():

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from datetime import timedelta
 from typing import Any
-from urllib.parse import quote, urlencode, urljoin
+from urllib.parse import quote, urlencode
 
-from django.conf import settings
 from django.db.models import F, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from apps.accounts.hosts import link
 from apps.accounts.models import User
 from apps.accounts.times import length
 from apps.clusters.kube.objects import GROUP
@@ -89,7 +89,7 @@ def _mail_to_owner(subject: Subject, use: Use) -> str:
     ).format(
         **names,
         amount=Unit.of(use.key).show(use.reserved),
-        link=urljoin(settings.PUBLIC_URL, reverse("workloads", args=[subject.cluster, subject.name])),
+        link=link("workloads", subject.cluster, subject.name),
     )
     draft = {"subject": _("{title} held and idle in {name}").format(**names), "body": body}
     return f"mailto:{','.join(quote(each, safe='@') for each in owners)}?{urlencode(draft, quote_via=quote)}"

@@ -105,10 +105,15 @@ def meter(used: Quantity | None, hard: Quantity) -> dict[str, Any]:
     else:
         text = _("over") if over else "–"
     if part >= AT_LIMIT:
-        look = ("bad", "octagon-alert", _("over the limit") if over else _("at the limit"))
+        tone, icon_name, state = "bad", "octagon-alert", _("over the limit") if over else _("at the limit")
+    elif part >= NEAR_LIMIT:
+        tone, icon_name, state = "warn", "triangle-alert", _("near the limit")
     else:
-        look = ("warn", "triangle-alert", _("near the limit")) if part >= NEAR_LIMIT else ("neutral", "", "")
-    return dict(zip(("tone", "icon_name", "state"), look, strict=True)) | {
+        tone, icon_name, state = "neutral", "", ""
+    return {
+        "tone": tone,
+        "icon_name": icon_name,
+        "state": state,
         "text": text,
         "width": 100 if over else max(percent, 1 if used else 0),
         "notch": int(100 / part) if over and hard else None,

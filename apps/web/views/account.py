@@ -45,7 +45,7 @@ def change_password(http: SignedIn) -> HttpResponse:
             user.sendings.all().delete()  # Or an earlier change, sent again, would pass for done.
             messages.success(http, _("Your password is changed, and your other sessions are signed out."))
             return redirect("home")
-    return render(http, "web/password.html", {"form": form}, status=400 if form.errors else 200)
+    return render(http, "web/password.html", {"form": form}, status=form.status)
 
 
 @acts_every_time

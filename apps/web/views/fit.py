@@ -7,8 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from apps.approvals import access
-from apps.approvals.access import role_in
+from apps.approvals.access import namesakes, role_in
 from apps.approvals.overview import overview_of
 from apps.approvals.reads import suggestions
 from apps.clusters.models import Subject
@@ -43,7 +42,7 @@ def _result(http: SignedIn, subject: Subject, form: FitForm) -> dict[str, Any]:
     manifests = form.workloads()
     warnings = [] if form.by_size else fitting.override(manifests, form.cleaned_data["overrides"] or "")
     running = form.cleaned_data["running"] and not form.by_size
-    others, unchecked = access.namesakes(http.user, subject), set[str]()
+    others, unchecked = namesakes(http.user, subject), set[str]()
     estimate, places = fitting.compare(subject, others, manifests, running=running)
     if form.by_size and estimate.answers[0].stopped_by == "must-specify":  # Answer about the amounts that were given.
         unchecked = form.left_blank
