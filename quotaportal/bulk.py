@@ -1,10 +1,45 @@
-"""Writes many rows as one JSON document. `bulk_create` escapes each JSON value in Python, at several times the cost."""
+"""Reads and writes whole rows where each millisecond counts. The ORM converts each value in Python, at several times
+the cost. docs/performance.md has the figures.
+"""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model
-from pydantic_core import to_json
+from django.db.models.base import ModelState
+from psycopg.adapt import Loader
+from pydantic_core import from_json, to_json
+
+M = TypeVar("M", bound=Model)
+
+
+class _Json(Loader):
+    def load(self, data: Any) -> Any:
+        return from_json(bytes(data))
+
+
+def select(model: type[M], clauses: str, *values: Any) -> list[M]:
+    """The rows that the `clauses` after FROM choose. No field converts its value, and the model's `__init__` is not run."""
+    head, names = _columns_of(model)
+    with connection.cursor() as cursor:
+        cursor.adapters.register_loader("jsonb", _Json)
+        cursor.execute(f"{head} {clauses}", values)
+        found = cursor.fetchall()
+    rows, alias = [model.__new__(model) for _ in found], connection.alias
+    for row, columns in zip(rows, found, strict=True):
+        row._state = ModelState()
+        row._state.adding, row._state.db = False, alias
+        vars(row).update(zip(names, columns, strict=True))
+    return rows
+
+
+@cache
+def _columns_of(model: type[Model]) -> tuple[str, list[str]]:
+    fields, quote = model._meta.concrete_fields, connection.ops.quote_name
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    return f"SELECT {columns} FROM {quote(model._meta.db_table)}", [field.attname for field in fields]
 
 
 def insert(rows: Iterable[Model], *, unique: Sequence[str] = (), update: Sequence[str] = ()) -> None:

@@ -54,6 +54,7 @@ app.conf.update(
     # Workers take from the queues in this order, one message at a time, so an approval overtakes a resync.
     broker_transport_options={"queue_order_strategy": "priority", "socket_timeout": 10, "socket_connect_timeout": 5},
     worker_prefetch_multiplier=1,
+    worker_disable_prefetch=True,  # Or a busy worker would reserve batches of a resync, and run them first.
     broker_connection_max_retries=None,
     worker_enable_remote_control=False,
     beat_schedule={

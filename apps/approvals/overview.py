@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from apps.clusters.models import OWN_FAULT, Subject, SubjectLedger
+from quotaportal import bulk
 from quotaportal.core.reconcile.ledger import Grant, with_label
 from quotaportal.core.reconcile.observed import Limit
 from quotaportal.core.reconcile.plan import plan
@@ -27,9 +28,7 @@ from .models import LIVE, OPEN, Request
 
 NEAR_LIMIT, AT_LIMIT = 0.8, 0.95
 NO_LIMIT = "no-limit"  # For pages, in place of an amount.
-_GRANTS = (
-    "SELECT * FROM approvals_request WHERE profile_id = ANY(%s) AND status = ANY(%s) ORDER BY started_at, decided_at"
-)
+_GRANTS = "WHERE profile_id = ANY(%s) AND status = ANY(%s) ORDER BY started_at, decided_at"
 
 
 @dataclass(frozen=True)
@@ -246,13 +245,13 @@ def with_requests(subject: Subject, ids: QuerySet[Request, Any]) -> tuple[Overvi
 
 def with_open_requests(subject: Subject, ledger: SubjectLedger) -> tuple[Overview, list[Request]]:
     """The same for its open requests alone. A batch calls this for each row, so it builds no query."""
-    requests = list(Request.objects.raw(_GRANTS, [[subject.pk], list(OPEN)]))
+    requests = bulk.select(Request, _GRANTS, [subject.pk], list(OPEN))
     return Overview(subject, ledger, [each for each in requests if each.live]), requests
 
 
 def live_grants(subject_ids: Collection[int]) -> dict[int, list[Request]]:
     """Each Profile's grants: those that run, oldest first, and then those that are yet to start."""
     grants = defaultdict(list)
-    for grant in Request.objects.raw(_GRANTS, [list(subject_ids), list(LIVE)]) if subject_ids else ():
+    for grant in bulk.select(Request, _GRANTS, list(subject_ids), list(LIVE)) if subject_ids else ():
         grants[grant.subject_id].append(grant)
     return grants

@@ -6,17 +6,17 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils import timezone
 
-from quotaportal import celery
+from quotaportal import bulk, celery
 
 from .models import Priority, SubjectLedger
 
 RECONCILE = "reconcile"
 BULK_EXPIRES = 10  # Seconds. The sweep keeps sending, so during a long resync its messages would pile up.
 # These are on the path of every decision, where building a query in the ORM takes longer than running it.
-_LOCK = "SELECT * FROM approvals_profileledger WHERE profile_id = ANY(%s) ORDER BY profile_id FOR UPDATE"
+_LOCK = "WHERE profile_id = ANY(%s) ORDER BY profile_id FOR UPDATE"
 _WAKE = f"""
     UPDATE approvals_profileledger SET due_at = least(due_at, %s), priority = greatest(priority, %s), wakes = wakes + 1
-    WHERE profile_id IN (SELECT profile_id FROM ({_LOCK}) locked)
+    WHERE profile_id IN (SELECT profile_id FROM approvals_profileledger {_LOCK})
 """
 
 
@@ -26,7 +26,11 @@ def lock(subject_id: int) -> SubjectLedger:
 
 def lock_all(subject_ids: list[int]) -> dict[int, SubjectLedger]:
     """Whoever locks several takes them in this one order, so that none deadlocks."""
-    return {each.pk: each for each in SubjectLedger.objects.raw(_LOCK, [subject_ids])}
+    return {each.pk: each for each in bulk.select(SubjectLedger, _LOCK, subject_ids)}
+
+
+def read_all(subject_ids: list[int]) -> dict[int, SubjectLedger]:
+    return {each.pk: each for each in bulk.select(SubjectLedger, "WHERE profile_id = ANY(%s)", subject_ids)}
 
 
 def decide(

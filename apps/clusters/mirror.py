@@ -18,8 +18,7 @@ from .subjects.with_quota import NOT_LIMITED
 
 MOST_OWNERS_NAMED = 3
 _COLUMNS = ["kind", "owner", "data", "overridden", "fullness", "amounts", "deleted_at"]
-# On the path of every decision, like the queries in ledgers.py.
-_LOCK = "SELECT * FROM clusters_profile WHERE id = ANY(%s) ORDER BY id FOR NO KEY UPDATE"
+_LOCK = "ORDER BY id FOR NO KEY UPDATE"
 
 
 @transaction.atomic(savepoint=False)
@@ -29,8 +28,10 @@ def store(cluster: str, found: list[Found], *, listed: bool) -> list[Subject]:
     A worker may have stored something newer, which an event must not undo. A fresh list (`listed`) always
     wins, because versions start again when a cluster is restored.
     """
-    locked = Subject.objects.select_for_update(no_key=True).order_by("id")
-    known = {row.uid: row for row in locked.filter(cluster=cluster, uid__in=[each.uid for each, _ in found])}
+    uids = [each.uid for each, _ in found]
+    known = {
+        row.uid: row for row in bulk.select(Subject, f"WHERE cluster = %s AND uid = ANY(%s) {_LOCK}", cluster, uids)
+    }
     rows, changed = [], []
     for observed, members in found:
         row = known.get(observed.uid) or Subject(cluster=cluster, uid=observed.uid, name=observed.name)
@@ -46,7 +47,7 @@ def store(cluster: str, found: list[Found], *, listed: bool) -> list[Subject]:
 
 def note(read: Mapping[int, Observed]) -> dict[int, Subject]:
     """Store what a worker read, so that no page shows an applied request beside the old limit."""
-    rows = {row.pk: row for row in Subject.objects.raw(_LOCK, [list(read)])}
+    rows = {row.pk: row for row in bulk.select(Subject, f"WHERE id = ANY(%s) {_LOCK}", list(read))}
     newest = {row: _newest(row.observed, read[pk], names=read[pk]) for pk, row in rows.items()}
     _save([row for row, observed in newest.items() if observed != row.observed and _fill(row, observed, row.owner)])
     return rows
@@ -81,9 +82,8 @@ def lacks_limit(key: str) -> Q:
 
 def _store_members(wanted: Mapping[int, Members]) -> None:
     rows = {(subject, *member) for subject, members in wanted.items() for member in members.items()}
-    present = {
-        (row.subject_id, row.identity, row.role): row.pk for row in Membership.objects.filter(subject__in=list(wanted))
-    }
+    stored = bulk.select(Membership, "WHERE profile_id = ANY(%s)", list(wanted))
+    present = {(row.subject_id, row.identity, row.role): row.pk for row in stored}
     if gone := [pk for row, pk in present.items() if row not in rows]:
         Membership.objects.filter(pk__in=gone).delete()
     new = rows - present.keys()

@@ -129,7 +129,9 @@ def take(cluster: str, cache: Cache, names: Iterable[str], priority: Priority, *
 
 def absorb(cluster: str, seen: Seen, priority: Priority = Priority.DRIFT, *, listed: bool = False) -> None:
     staying = set()
-    for row in Subject.objects.filter(cluster=cluster, name__in=list(seen), deleted_at=None).defer("data", "amounts"):
+    for row in bulk.select(
+        Subject, "WHERE cluster = %s AND name = ANY(%s) AND deleted_at IS NULL", cluster, list(seen)
+    ):
         now = seen[row.name]
         if now is None or now[0].uid != row.uid:
             lifecycle.forget(row, now[0].kind if now and now[0].namespace == "ok" and now[0].kind != row.kind else "")
@@ -138,7 +140,7 @@ def absorb(cluster: str, seen: Seen, priority: Priority = Priority.DRIFT, *, lis
     found = [each for each in seen.values() if each and (each[0].namespace != "opted-out" or each[0].uid in staying)]
     with transaction.atomic():
         rows = mirror.store(cluster, found, listed=listed)
-        known = SubjectLedger.objects.in_bulk([subject.pk for subject in rows])
+        known = ledgers.read_all([subject.pk for subject in rows])
         for subject in rows:
             subject.ledger = known.get(subject.pk) or SubjectLedger(subject=subject)
         bulk.insert(subject.ledger for subject in rows if subject.pk not in known)

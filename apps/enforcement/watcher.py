@@ -60,6 +60,7 @@ def _lead(streams: Streams, stop: Event) -> None:
         if not follower.backlog and any(map(follower.cache.changes_token, arrived)):
             stop.wait(ECHO_SECONDS)
             arrived += _next_updates(streams, wait=False)
+        edited = any(map(follower.cache.changes_limits, arrived))
         follower.take(arrived)
         due = time.monotonic() > report_at or (follower.current and not was_current)
         if due and ((error := streams.error) or follower.current):
@@ -69,6 +70,8 @@ def _lead(streams: Streams, stop: Event) -> None:
             follower.workloads.store(gap=streams.misses_workloads)
         if sum(update.watch not in WORKLOADS for update in arrived) > BURST and not follower.busy:
             stop.wait(GATHER_SECONDS)
+        elif edited and not follower.busy:  # Its status follows, and then any repair. One wake is enough for them.
+            stop.wait(ECHO_SECONDS)
 
 
 class _Follower:

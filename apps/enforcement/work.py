@@ -22,9 +22,9 @@ from django.utils import timezone
 from apps.audit import log
 from apps.clusters import ledgers
 from apps.clusters.kube.errors import ClusterError, Refused
-from apps.clusters.models import OWN_FAULT, STALE_AFTER, Cluster, Priority, SubjectLedger
+from apps.clusters.models import OWN_FAULT, STALE_AFTER, Cluster, Priority, Subject, SubjectLedger
 from apps.clusters.reads import cluster_states
-from quotaportal import database
+from quotaportal import bulk, database
 
 from .reconcile import THREADS, Result, reconcile
 
@@ -113,11 +113,15 @@ def lanes_due() -> set[tuple[str, bool]]:
 
 def work_on(subject_ids: list[int], check_locks: Callable[[], None] = lambda: None) -> None:
     """The caller holds their locks. One that is woken meanwhile stays due."""
-    queued = list(SubjectLedger.objects.select_related("subject").filter(pk__in=subject_ids, due_at__isnull=False))
+    due = {pk: each for pk, each in ledgers.read_all(subject_ids).items() if each.due_at} if subject_ids else {}
+    if not due:
+        return
+    for subject in bulk.select(Subject, "WHERE id = ANY(%s)", list(due)):
+        due[subject.pk].subject = subject
+    queued = list(due.values())
     outcomes = reconcile([each.subject for each in queued if each.subject.followed], _as_listed(queued), check_locks)
     pauses = {each.pk: _pause_after(outcomes.get(each.pk), each) for each in queued}
-    if queued:
-        _put_back(pauses, {each.pk: each.wakes for each in queued})
+    _put_back(pauses, {each.pk: each.wakes for each in queued})
 
 
 def _as_listed(queued: list[SubjectLedger]) -> set[int]:

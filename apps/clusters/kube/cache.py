@@ -50,6 +50,10 @@ class Cache:
         """Ask before it is applied."""
         return update.watch is QUOTAS and self._changes(update, "used", {})
 
+    def changes_limits(self, update: Update) -> bool:
+        """Ask before it is applied."""
+        return update.watch is QUOTAS and self._changes(update, "spec", {})
+
     def changes_token(self, update: Update) -> bool:
         """Whether it is the echo of a label write. Ask before it is applied."""
         return update.watch in (PROFILES, NAMESPACES) and self.complete and self._changes(update, "token", None)
