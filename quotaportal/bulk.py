@@ -21,7 +21,7 @@ class _Json(Loader):
 
 
 def select(model: type[M], clauses: str, *values: Any) -> list[M]:
-    """The rows that the `clauses` after FROM choose. No field converts its value, and the model's `__init__` is not run."""
+    """The rows that the `clauses` after FROM choose. No field converts its value, and `__init__` is not run."""
     head, names = _columns_of(model)
     with connection.cursor() as cursor:
         cursor.adapters.register_loader("jsonb", _Json)

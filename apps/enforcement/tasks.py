@@ -54,7 +54,8 @@ def follow_overstay() -> None:
 
 @app.task(name="add-up")
 def add_up() -> None:
-    fleet.add_up_capacity()
+    if not fleet.is_resting():
+        fleet.add_up_capacity()
 
 
 @app.task(name="tidy", time_limit=1800)

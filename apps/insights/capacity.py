@@ -1,17 +1,20 @@
 """What an approver weighs beside a request: what a cluster's nodes hold, and what it would cost. It blocks nothing."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from django.db.models import Count, DecimalField, F, Func, QuerySet, Sum, Value
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import QuerySet
 
 from apps.clusters.kube.watches import NODES
-from apps.clusters.mirror import lacks_limit
 from apps.clusters.models import Cluster, MirroredObject, Subject
+from apps.clusters.subjects.with_quota import NOT_LIMITED
 from quotaportal.core.fit.objects import total
 from quotaportal.core.values.catalog import Resource
 from quotaportal.core.values.quantity import ZERO, Quantity, quantities
@@ -19,6 +22,12 @@ from quotaportal.siteconfig import site
 
 _LEFT_OUT = "left out"  # In `Cluster.capacity`, beside the resources' keys.
 MONTH = timedelta(days=30)
+# This reads each Profile's amounts once. With an aggregate for each resource, as the ORM needs, it takes twice as long.
+_SUMS = """
+    SELECT cluster, key, coalesce(sum((value -> 1)::numeric), 0),
+           coalesce(sum(nullif((value -> 0)::numeric, {none})), 0), count(*) FILTER (WHERE value -> 0 = '{none}')
+    FROM ({chosen}) chosen, jsonb_each(amounts) WHERE key = ANY(%s) GROUP BY cluster, key
+"""
 
 
 @dataclass(frozen=True)
@@ -68,39 +77,29 @@ def capacities(cluster: Cluster) -> dict[str, Capacity]:
     return found
 
 
-def add_up(cluster: str, pending: Mapping[str, Quantity]) -> Sums:
-    """Store the cluster's capacity, and return its `sums`."""
+def store(cluster: str, found: Sums, pending: Mapping[str, Quantity]) -> None:
     nodes = list(MirroredObject.objects.filter(cluster=cluster, kind=NODES.kind).values_list("data", flat=True))
     allocatable = total(quantities(node["allocatable"]) for node in nodes if not node["unschedulable"])
-    found = sums(Subject.objects.filter(cluster=cluster, deleted_at=None))
     stored: dict[str, Any] = {_LEFT_OUT: found.left_out}
     for key, hard in found.hard.items():
         name = node_resource(key)
         held = allocatable.get(name, ZERO).milli if name and nodes else None
         stored[key] = [held, found.used[key].milli, hard.milli, pending.get(key, ZERO).milli]
     Cluster.objects.filter(name=cluster).exclude(capacity=stored).update(capacity=stored)
+
+
+def sums(profiles: QuerySet[Subject]) -> dict[str, Sums]:
+    """For each of the site's clusters. One query."""
+    keys = site().catalog.resources
+    nothing = dict.fromkeys(keys, ZERO)
+    found = {name: Sums(nothing.copy(), nothing.copy(), dict.fromkeys(keys, 0)) for name in site().clusters}
+    with suppress(EmptyResultSet), connection.cursor() as cursor:
+        chosen, values = profiles.order_by().values("cluster", "amounts").query.sql_with_params()
+        cursor.execute(_SUMS.format(chosen=chosen, none=NOT_LIMITED), [*values, list(keys)])
+        for cluster, key, used, hard, left_out in cursor.fetchall():
+            each = found[cluster]
+            each.used[key], each.hard[key], each.left_out[key] = Quantity(int(used)), Quantity(int(hard)), left_out
     return found
-
-
-def sums(profiles: QuerySet[Subject]) -> Sums:
-    """One query."""
-    keys, wanted = list(site().catalog.resources), dict[str, Any]()
-    for index, key in enumerate(keys):
-        wanted[f"used_{index}"] = Sum(_part(key, 1))
-        wanted[f"hard_{index}"] = Sum(_part(key, 0), filter=~lacks_limit(key))
-        wanted[f"left_out_{index}"] = Count("pk", filter=lacks_limit(key))
-    found = profiles.aggregate(**wanted)
-    used, hard = (
-        {key: Quantity(int(found[f"{name}_{index}"] or 0)) for index, key in enumerate(keys)}
-        for name in ("used", "hard")
-    )
-    return Sums(used, hard, {key: found[f"left_out_{index}"] for index, key in enumerate(keys)})
-
-
-def _part(key: str, index: int) -> Func:
-    """With arrows, which PostgreSQL follows faster than the path that a key transform gives."""
-    template = f"(%(expressions)s -> {index})::numeric"
-    return Func(F("amounts"), Value(key), template=template, arg_joiner=" -> ", output_field=DecimalField())
 
 
 @dataclass(frozen=True)

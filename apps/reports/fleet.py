@@ -1,5 +1,7 @@
 """Totals over many Profiles, and how quickly their requests are dealt with."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -15,13 +17,14 @@ from apps.insights import capacity
 from quotaportal import bulk
 from quotaportal.core.fit.objects import total
 from quotaportal.core.values.catalog import Resource
-from quotaportal.core.values.quantity import ZERO, Quantity, share
+from quotaportal.core.values.quantity import ZERO, Quantity, quantities, share
 from quotaportal.siteconfig import site
 
 from .models import Tally
 
 MOST_ADDED_UP_LIVE = 200
 TALLY_LASTS = timedelta(seconds=30)
+REST_PER_PROFILE = timedelta(microseconds=500)
 PACE_OVER = timedelta(days=30)
 
 
@@ -73,7 +76,7 @@ class Summary:
     left_out: dict[str, int] = field(default_factory=dict)  # Release 0.1.0 stores none.
 
     @classmethod
-    def of(cls, parts: list[capacity.Sums], profiles: QuerySet[Subject], count: int) -> "Summary":
+    def of(cls, parts: Collection[capacity.Sums], profiles: QuerySet[Subject], count: int) -> "Summary":
         used, hard = total(each.used for each in parts), total(each.hard for each in parts)
         left_out = {key: sum(each.left_out[key] for each in parts) for key in hard}
         return cls(count, {key: (used[key], hard[key]) for key in hard}, paces(profiles), left_out)
@@ -98,18 +101,23 @@ def kept_summary() -> Summary | None:
 
 
 def summary(profiles: QuerySet[Subject], count: int) -> Summary:
-    return Summary.of([capacity.sums(profiles)], profiles, count)
+    return Summary.of(capacity.sums(profiles).values(), profiles, count)
+
+
+def is_resting() -> bool:
+    """A larger fleet is added up less often. Or the work of doing so during a first sync would grow with its square."""
+    last = Tally.objects.values_list("at", "data__profiles").first()
+    return last is not None and timezone.now() - last[0] < min(last[1] * REST_PER_PROFILE, TALLY_LASTS / 2)
 
 
 def add_up_capacity() -> None:
     """Of each cluster, and then the summary of them all."""
-    parts = []
-    for cluster in site().clusters:
-        pending = Request.objects.filter(status=Status.PENDING, subject__cluster=cluster)
-        increases = (
-            {key: max(Quantity.parse(text) - Quantity.parse(previous[key]), ZERO) for key, text in requested.items()}
-            for requested, previous in pending.values_list("requested", "previous")
-        )
-        parts.append(capacity.add_up(cluster, total(increases)))
-    data = _SUMMARY.dump_python(Summary.of(parts, live_profiles(), live_profiles().count()), mode="json")
+    sums, increases = capacity.sums(live_profiles()), defaultdict(list)
+    pending = Request.objects.filter(status=Status.PENDING).order_by()
+    for cluster, requested, previous in pending.values_list("subject__cluster", "requested", "previous"):
+        before = quantities(previous)
+        increases[cluster].append({key: max(asked - before[key], ZERO) for key, asked in quantities(requested).items()})
+    for cluster, found in sums.items():
+        capacity.store(cluster, found, total(increases[cluster]))
+    data = _SUMMARY.dump_python(Summary.of(sums.values(), live_profiles(), live_profiles().count()), mode="json")
     bulk.insert([Tally(name="fleet", at=timezone.now(), data=data)], unique=["name"], update=["at", "data"])

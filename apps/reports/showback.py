@@ -1,7 +1,7 @@
 """Who held what over a period: the enforced limit and its use, each summed over time, and what that cost."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
@@ -138,14 +138,19 @@ class Showback:
         return attachment(csv_lines(COLUMNS, map(Row.as_text, self.rows)), f"showback-{first}-to-{last}", "csv")
 
 
-def showback(user: User, period: Period, by: By = "profile", **only: str | None) -> Showback:
-    """Two queries. A pool is its present members, and those that were when deleted. `only` narrows it by column."""
+def showback(
+    user: User, period: Period, by: By = "profile", keys: Collection[str] | None = None, **only: str | None
+) -> Showback:
+    """Two queries. A pool is its present members, and those that were when deleted.
+
+    `keys` narrows it to some resources, which is quicker, and `only` narrows it by column.
+    """
     subjects, pools = access.accountable_profiles(user), access.accountable_pools(user) if by == "pool" else []
     subjects = subjects.filter(cluster=only["cluster"]) if only.get("cluster") else subjects
     subjects = subjects.filter(name=only["name"]) if only.get("name") and by == "profile" else subjects
     rows, clusters = dict[tuple[str, str, str], Row](), set()
     with database.timeout(database.background_seconds()):  # A year of a large fleet is far more than other pages read.
-        summed = list(_sums(subjects.exclude(deleted_at__lte=period.since), period))
+        summed = list(_sums(subjects.exclude(deleted_at__lte=period.since), period, keys))
     for name, cluster, labels, sums in summed:
         clusters.add(cluster)
         in_pools = [
@@ -164,7 +169,9 @@ def showback(user: User, period: Period, by: By = "profile", **only: str | None)
     return Showback(period, chosen, clusters)
 
 
-def _sums(subjects: QuerySet[Subject], period: Period) -> Iterator[tuple[str, str, dict[str, str], dict[str, Row]]]:
+def _sums(
+    subjects: QuerySet[Subject], period: Period, keys: Collection[str] | None
+) -> Iterator[tuple[str, str, dict[str, str], dict[str, Row]]]:
     since, until = (each.astimezone(UTC) for each in (period.since, period.until))
     later = defaultdict(list)
     records = LimitRecord.objects.filter(subject__in=subjects, at__gt=since, at__lt=until).order_by("at", "id")
@@ -177,11 +184,16 @@ def _sums(subjects: QuerySet[Subject], period: Period) -> Iterator[tuple[str, st
         *columns, opening, *readings
     ):
         end = min(deleted_at or until, until)
-        sums = _limits_summed([(since, entries or {}), *(each for each in later[pk] if each[0] < end), (end, {})])
+        steps = [(since, entries or {}), *(each for each in later[pk] if each[0] < end), (end, {})]
+        sums = _limits_summed((at, _narrowed(limits, keys)) for at, limits in steps)
         before = metering.summed_until(first, since)
-        for key, total in metering.summed_until(last, end).items():
+        for key, total in _narrowed(metering.summed_until(last, end), keys).items():
             sums[key].used = max(total - before.get(key, 0), 0)
         yield name, cluster, labels or {}, sums
+
+
+def _narrowed(by_key: dict[str, Any], keys: Collection[str] | None) -> dict[str, Any]:
+    return by_key if keys is None else {key: by_key[key] for key in keys if key in by_key}
 
 
 def _limits_summed(records: Iterable[tuple[datetime, dict[str, Any]]]) -> dict[str, Row]:

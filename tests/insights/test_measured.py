@@ -8,9 +8,8 @@ import urllib3
 from django.core.exceptions import ImproperlyConfigured
 
 from apps.clusters.models import Cluster
-from apps.insights import capacity
 from apps.operations import doctor
-from apps.reports import held_idle, measuring
+from apps.reports import fleet, held_idle, measuring
 from quotaportal import siteconfig
 from quotaportal.core.values.quantity import Quantity
 from quotaportal.sandbox.host import HOST, free_port
@@ -232,5 +231,5 @@ def test_fleet_does_not_pass_off_what_has_no_data_as_idle(scraped, mirror, visit
     mirror.profile("unscraped", used={GPU: "2"})
     scraped(BUSY, lambda _at: 50, lasting=600, every=30)
     read()
-    capacity.add_up("test", {})
+    fleet.add_up_capacity()
     assert "No data for 2 of what is reserved" in visit(admin, "/fleet/")

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import django_filters
+from django.contrib.postgres.expressions import ArraySubquery
 from django.core.exceptions import ValidationError
-from django.db.models import F, Q
+from django.db.models import BooleanField, F, Func, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -125,11 +126,18 @@ class LogFilter(EventFilter):
     profile = _LoggedNameFilter(label=_("Profile"))
 
 
+class _AnyOf(Func):
+    """Gathers the matches first. For `IN`, PostgreSQL may go through every request to find a single one."""
+
+    template, arg_joiner, output_field = "%(expressions)s)", " = ANY(", BooleanField()
+
+
 def _by_words(requests: Any, _name: str, text: str) -> Any:
     words = words_in(text)
     comments = Event.objects.alias(words=words_of("comment")).filter(COMMENTED, words=words)
     reasons = Request.objects.alias(words=words_of("reason")).filter(words=words)
-    return requests.filter(id__in=reasons.order_by().values("id").union(comments.order_by().values("request")))
+    matches = reasons.order_by().values("id").union(comments.order_by().values("request"))
+    return requests.filter(_AnyOf(F("id"), ArraySubquery(matches)))
 
 
 class AssigneeFilter(IdentityFilter):

@@ -171,5 +171,5 @@ def assign(http: SignedIn, request_id: UUID) -> HttpResponse:
 
 def _following(queue: QuerySet[Request], request: Request) -> Request | None:
     """The next oldest; after the newest, back to any that were skipped."""
-    others = queue.exclude(id=request.id).alias(skipped=Q(created_at__lt=request.created_at))
-    return others.order_by("skipped", "created_at", "id").first()
+    others = queue.exclude(id=request.id).select_related(None).only("id")
+    return others.filter(created_at__gte=request.created_at).first() or others.first()

@@ -41,11 +41,13 @@ class ShowbackForm(Form):
         if not accountable_pools(user):
             del self.fields["by"]
 
-    def chosen(self) -> Showback:
+    def chosen(self, *, whole: bool) -> Showback:
+        """Unless it is to be `whole`, only what the page shows: one resource, and the cost of all."""
         if not self.is_valid():
             raise Invalid({name: " ".join(map(str, errors)) for name, errors in self.errors.items()})
         period = Period.of(self.cleaned_data["since"], showback.after(self.cleaned_data["until"]))
-        return showback.showback(self.user, period, self.cleaned_data.get("by", "profile"))
+        keys = None if whole else {self.cleaned_data["resource"], *site().prices}
+        return showback.showback(self.user, period, self.cleaned_data.get("by", "profile"), keys)
 
 
 def days_of(period: Period) -> dict[str, str]:
@@ -58,7 +60,7 @@ def page(http: SignedIn) -> HttpResponse:
     form = ShowbackForm(http.user, http.GET.dict())
     context: dict[str, Any] = {"form": form, "last_month": days_of(Period.last_month())}
     with form.showing_refusal():
-        found = form.chosen()
+        found = form.chosen(whole=False)
         context |= _table(found, form.cleaned_data["resource"], http.GET.get("page"))
     return render(http, "web/showback.html", context, status=form.status)
 
@@ -87,4 +89,4 @@ def _table(found: Showback, key: str, number: str | None) -> dict[str, Any]:
 
 @require_safe
 def export(http: SignedIn) -> StreamingHttpResponse:
-    return ShowbackForm(http.user, http.GET.dict()).chosen().download()
+    return ShowbackForm(http.user, http.GET.dict()).chosen(whole=True).download()
