@@ -110,6 +110,11 @@ class Rig:
             raise RuntimeError(f"{method} {path}: {response.status} {response.data!r}")
         return response.json()
 
+    def ask(self, cluster: str, profile: str, gpus: str) -> str:
+        """Returns the request's id."""
+        asked = {"cluster": cluster, "profile": profile, "resources": {GPU: gpus}, "reason": "A larger run"}
+        return self.rest("requester", "POST", "requests/", asked)["id"]
+
     def wait_until_idle(self, profiles: int, seconds: float) -> None:
         """Until the portal knows that many Profiles, has been through each, and has nothing left to do.
 

@@ -203,6 +203,7 @@ class Request(models.Model):
         indexes = [
             models.Index(fields=["-created_at", "-id"], name="requests_by_age"),
             models.Index(fields=["status", "created_at"], name="requests_by_status"),
+            models.Index(fields=["created_at", "id"], condition=Q(status=Status.PENDING), name="inbox"),
             models.Index(fields=["decided_at"], name="requests_by_decision"),
             models.Index(fields=["subject", "status"], name="requests_by_profile"),
             models.Index(fields=["expires_at"], condition=Q(status__in=LIVE), name="grants_by_end"),

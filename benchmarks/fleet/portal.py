@@ -96,7 +96,7 @@ class Portal:
         return time.perf_counter() - began
 
     def add_history(self) -> None:
-        request = self._ask(name_of(0), "2000")
+        request = self.rig.ask(CLUSTERS[0], name_of(0), "2000")
         self.rig.rest("approver", "POST", f"requests/{request}/deny/", {"comment": "Not this month"})
         self.rig.sql(_HISTORY, name_of(OWNED), request, request)
         self.rig.sql("VACUUM ANALYZE")
@@ -126,7 +126,7 @@ class Portal:
     def approval(self, team: str = "") -> float:
         """From the approve call until the quota has the amount."""
         team, amount = team or next(self.owned), str(next(self.amounts))
-        path = f"requests/{self._ask(team, amount)}/approve/"
+        path = f"requests/{self.rig.ask(CLUSTERS[0], team, amount)}/approve/"
         return self._time(team, lambda: self.rig.rest("approver", "POST", path, {}), amount)
 
     def repair(self, team: str) -> float:
@@ -138,10 +138,6 @@ class Portal:
         approval = self.approval(team := next(self.owned))
         time.sleep(0.5)  # Until the worker is done with it, so that it is the watcher that notices the edit.
         return approval, self.repair(team)
-
-    def _ask(self, team: str, amount: str) -> str:
-        asked = {"cluster": CLUSTERS[0], "profile": team, "resources": {GPU: amount}, "reason": "A larger run"}
-        return self.rig.rest("requester", "POST", "requests/", asked)["id"]
 
     def _time(self, team: str, call: Callable[[], object], amount: str) -> float:
         def shown() -> bool:

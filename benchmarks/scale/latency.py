@@ -50,8 +50,7 @@ class Timer:
 
     def ask(self, name: str, amount: str, cluster: str = CLUSTER) -> Callable[[], Any]:
         """Returns the call that approves it."""
-        asked = {"cluster": cluster, "profile": name, "resources": {GPU: amount}, "reason": "A larger run"}
-        path = f"requests/{self.rig.rest('requester', 'POST', 'requests/', asked)['id']}/approve/"
+        path = f"requests/{self.rig.ask(cluster, name, amount)}/approve/"
         return lambda: self.rig.rest("approver", "POST", path, {})
 
     def repair(self) -> float:
