@@ -14,12 +14,14 @@ from typing import Any
 import psycopg
 from django.db.backends.postgresql import base
 from psycopg import errors, generators
-from psycopg.pq import TransactionStatus
+from psycopg.pq import Format, TransactionStatus
 
 LEASE_SECONDS = 15  # A process that is silent for this long loses its locks.
 CHECK_SECONDS = 2  # For the `SELECT 1` with which Django tries a connection that it has kept.
 PAUSE_SECONDS = 1  # After a server left a new connection unanswered.
+TIMESTAMPTZ_OID = psycopg.adapters.types["timestamptz"].oid
 
+_READ_TIME = psycopg.adapters.get_loader(TIMESTAMPTZ_OID, Format.TEXT)
 _seconds = ContextVar[float | None]("seconds", default=None)
 
 
@@ -84,6 +86,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
             DatabaseWrapper.paused_until = time.monotonic() + PAUSE_SECONDS
             raise
         return session
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        """Django reads times in Python, to set their zone. The session's is UTC, so psycopg's C code will do."""
+        cursor = super().create_cursor(name)
+        cursor.adapters.register_loader(TIMESTAMPTZ_OID, _READ_TIME)
+        return cursor
 
     def is_usable(self) -> bool:
         with timeout(CHECK_SECONDS):
