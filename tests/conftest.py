@@ -1,3 +1,5 @@
+import gc
+
 import hypothesis
 import pytest
 
@@ -36,3 +38,9 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("demo" if item.path in with_demo else str(item.path.stem)))
     yield
     items.sort(key=lambda item: item.path not in with_demo and item.path.parent.name not in ("demo", "deploy"))
+
+
+def pytest_collection_finish():
+    """As the portal's own processes do. Otherwise each full collection goes through every module and test."""
+    gc.freeze()
+    gc.set_threshold(20_000, 2, 2)

@@ -1,5 +1,6 @@
 """The watcher's pass over every Profile of a cluster, a batch at a time."""
 
+from dataclasses import replace
 from threading import Semaphore
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import pytest
 
 from apps.clusters.kube.client import client_for
 from apps.clusters.kube.streams import list_all
-from apps.clusters.kube.watches import ESSENTIAL, PROFILES, Update
+from apps.clusters.kube.watches import ESSENTIAL, PROFILES, QUOTAS, Update
 from apps.clusters.models import Subject
 from apps.enforcement import intake, watcher
 
@@ -47,3 +48,15 @@ def test_a_pass_that_is_still_under_way_when_the_next_is_due_comes_to_its_end(fo
     for _ in range(len(follower.backlog)):
         follower.take([])
     assert follower.current
+
+
+def test_only_a_change_of_a_quotas_limits_makes_the_watcher_wait_for_what_follows(follower, portal, cluster):
+    name = cluster.create_profile()
+    portal.settle()
+    follower.take(lists())
+    quota = follower.cache.get(QUOTAS, name, "quotas")
+
+    def waits(**changes):
+        return follower.cache.changes_limits(Update(QUOTAS, {(name, "quotas"): replace(quota, **changes)}))
+
+    assert (waits(spec={"pods": "1"}), waits(hard={"pods": "1"}), waits(used={"pods": "1"})) == (True, False, False)

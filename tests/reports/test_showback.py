@@ -160,3 +160,17 @@ def test_last_month_is_one_click_and_its_csv_has_the_same_figures(record, vision
 @pytest.mark.parametrize("query", ["month=13", "since=2999-01-01", "until=2020-01-01&since=2021-01-01", "by=team"])
 def test_a_period_that_makes_no_sense_is_named(api, auditor, query):
     assert list(api(auditor).faults("GET", f"showback/?{query}")) == [query.partition("=")[0]]
+
+
+def test_the_page_of_one_resource_has_the_cost_of_the_others_and_its_csv_has_them_all(record, vision, visit, auditor):
+    entries = {
+        key: {"hard": hard, "source": "label"}
+        for key, hard in {GPU: "3", "pods": "7", "services.nodeports": "5"}.items()
+    }
+    LimitRecord.objects.create(subject=vision, at=START, entries=entries)
+
+    page = visit(auditor, "/showback/?since=2026-03-02&until=2026-03-02&resource=pods")
+
+    assert "vision 168.0 0.0" in page
+    assert "$24" in page
+    assert len(page.open(next(link for link in page.links if "showback.csv" in link)).html.splitlines()) == 1 + 3

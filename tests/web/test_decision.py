@@ -24,6 +24,11 @@ def test_typing_shows_the_new_change_and_decides_nothing(review, ask):
     assert Request.objects.get().status == "pending"
 
 
+def test_after_the_newest_it_returns_to_the_oldest_that_was_skipped(review, mirror, ask):
+    oldest, _skipped, newest = ask(), ask({"pods": "200"}), ask({"services.nodeports": "20"})
+    assert review(newest).send(verdict="deny", comment="No").path == f"/requests/{oldest.id}/decide/"
+
+
 def test_it_moves_on_to_the_next_request_within_the_filter(review, mirror, ask):
     mirror.profile("other")
     first, _other, last = ask(), ask(profile="other"), ask({"pods": "200"})

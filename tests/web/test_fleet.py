@@ -1,10 +1,12 @@
 import csv
+from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from apps.approvals import actions
 from apps.clusters.reads import live_profiles
+from apps.enforcement import tasks
 from apps.enforcement.models import Heartbeat
 from apps.reports import fleet
 from apps.reports.models import Tally
@@ -94,3 +96,22 @@ def test_the_summary_that_workers_keep_is_the_one_added_up_at_once(mirror, ask, 
     assert fleet.kept_summary() == live
     Tally.objects.update(at=timezone.now() - fleet.TALLY_LASTS)
     assert fleet.kept_summary() is None
+
+
+@pytest.mark.parametrize(
+    ("size", "age", "again"), [(3, 1, True), (20_000, 9, False), (20_000, 11, True), (10**6, 16, True)]
+)
+def test_a_larger_fleet_is_added_up_less_often_but_before_its_totals_are_too_old(size, age, again, time_machine):
+    time_machine.move_to(timezone.now(), tick=False)
+    tasks.add_up()
+    Tally.objects.update(at=timezone.now() - timedelta(seconds=age), data={"profiles": size})
+    tasks.add_up()
+    assert (Tally.objects.get().at == timezone.now()) is again
+
+
+def test_downloads_have_every_profile_once_across_batches(visit, auditor, mirror, monkeypatch):
+    monkeypatch.setattr("apps.approvals.overview.BATCH", 2)
+    mirror.profiles(["x", "y"], labels={"gpu": "4"})
+    rows = csv.DictReader(visit(auditor, "/fleet/profiles.csv").html.splitlines())
+    assert [row["profile"] for row in rows if row["resource"] == GPU] == ["brimming", "raised", "x", "y"]
+    assert visit(auditor, "/fleet/test/labels.json").html.count('gpu"') == 3
