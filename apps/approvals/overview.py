@@ -2,11 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
 from typing import Any, Literal
 
 from django.db.models import Q, QuerySet
@@ -28,7 +27,6 @@ from quotaportal.siteconfig import site
 from .models import LIVE, OPEN, Request
 
 NEAR_LIMIT, AT_LIMIT = 0.8, 0.95
-BATCH = 500
 NO_LIMIT = "no-limit"  # For pages, in place of an amount.
 _GRANTS = "WHERE profile_id = ANY(%s) AND status = ANY(%s) ORDER BY started_at, decided_at"
 
@@ -232,13 +230,6 @@ def overviews(profiles: Iterable[Subject]) -> dict[int, Overview]:
     rows = {subject.pk: subject for subject in profiles}
     grants = live_grants(rows)
     return {pk: Overview(row, row.ledger, grants[pk]) for pk, row in rows.items()}
-
-
-def each_overview(profiles: QuerySet[Subject]) -> Iterator[Overview]:
-    """For a download, which holds only a batch of them at a time."""
-    rows = profiles.iterator(BATCH)
-    while batch := overviews(islice(rows, BATCH)):
-        yield from batch.values()
 
 
 def overview_of(subject: Subject) -> Overview:

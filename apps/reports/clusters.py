@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.approvals.access import forbid, why_not_see_fleet
-from apps.approvals.overview import Overview, each_overview, overviews
+from apps.approvals.overview import Overview, overviews
 from apps.clusters.reads import live_profiles, mirrored_cluster
 from quotaportal.core.documents import writing
 from quotaportal.core.reconcile.ledger import Ledger, desired_of, with_label
@@ -36,11 +36,10 @@ def in_force(overview: Overview, *, standing: bool = False) -> dict[str, str]:
 def download(user: User, cluster: str | None, file: str, *, standing: bool) -> HttpResponse:
     """Always a whole cluster: committing a part of one would delete the other Profiles' labels."""
     forbid(why_not_see_fleet(user))
-    labels, kinds = {}, {}
-    for each in each_overview(live_profiles().filter(cluster=mirrored_cluster(cluster).name)):
-        if found := in_force(each, standing=standing):
-            labels[each.subject.name], kinds[each.subject.name] = found, each.subject.kind
+    shown = overviews(live_profiles().filter(cluster=mirrored_cluster(cluster).name)).values()
+    labels = {each.subject.name: found for each in shown if (found := in_force(each, standing=standing))}
     headers = {"Content-Disposition": f'attachment; filename="{file}"'}
+    kinds = {each.subject.name: each.subject.kind for each in shown}
     text = writing.as_json(labels) if file.endswith(".json") else writing.as_kustomization(labels, kinds)
     return HttpResponse(text, f"application/{PurePath(file).suffix[1:]}", headers=headers)
 

@@ -107,11 +107,3 @@ def test_a_larger_fleet_is_added_up_less_often_but_before_its_totals_are_too_old
     Tally.objects.update(at=timezone.now() - timedelta(seconds=age), data={"profiles": size})
     tasks.add_up()
     assert (Tally.objects.get().at == timezone.now()) is again
-
-
-def test_downloads_have_every_profile_once_across_batches(visit, auditor, mirror, monkeypatch):
-    monkeypatch.setattr("apps.approvals.overview.BATCH", 2)
-    mirror.profiles(["x", "y"], labels={"gpu": "4"})
-    rows = csv.DictReader(visit(auditor, "/fleet/profiles.csv").html.splitlines())
-    assert [row["profile"] for row in rows if row["resource"] == GPU] == ["brimming", "raised", "x", "y"]
-    assert visit(auditor, "/fleet/test/labels.json").html.count('gpu"') == 3

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_safe
 
 from apps.accounts.models import User
 from apps.approvals.access import forbid, visible_profiles, why_not_grant_any, why_not_see_fleet
-from apps.approvals.overview import NEAR_LIMIT, Overview, each_overview, overviews
+from apps.approvals.overview import NEAR_LIMIT, Overview, overviews
 from apps.approvals.pools.room import balances, every_share
 from apps.approvals.reads.filters import HAS_WARNING, ProfileFilter, awaits_adoption, has_grant_ending_soon
 from apps.audit.export import attachment, csv_lines
@@ -32,6 +32,7 @@ from quotaportal.core.values.quantity import Quantity
 from .base import SignedIn
 
 IDLE_PER_RESOURCE = 5
+BATCH = 500
 Rows = Iterator[tuple[Any, ...]]
 
 
@@ -106,17 +107,20 @@ def labels(http: SignedIn, cluster: str, file: str) -> HttpResponse:
 
 
 def _profiles(user: User, profiles: QuerySet[Subject]) -> Rows:
-    for overview in each_overview(profiles.order_by("name", "cluster")):
-        who = (overview.subject.cluster, overview.subject.name, overview.subject.owner)
-        if not overview.allowances:
-            yield *who, *[None] * 5, " ".join(problem.message for problem in overview.problems), None
-        for key, each in overview.allowances.items():
-            end = each.grant and each.grant.expires_at and each.grant.expires_at.isoformat()
-            notices = (
-                " ".join(notice.message for notice in kind if notice.resource in (None, key))
-                for kind in (overview.problems, overview.warnings)
-            )
-            yield *who, key, each.used, each.hard if each.enforced else None, each.source, end, *notices
+    ids = list(profiles.order_by("name", "cluster").values_list("pk", flat=True))
+    for first in range(0, len(ids), BATCH):
+        batch = profiles.filter(pk__in=ids[first : first + BATCH]).order_by("name", "cluster")
+        for overview in overviews(batch).values():
+            who = (overview.subject.cluster, overview.subject.name, overview.subject.owner)
+            if not overview.allowances:
+                yield *who, *[None] * 5, " ".join(problem.message for problem in overview.problems), None
+            for key, each in overview.allowances.items():
+                end = each.grant and each.grant.expires_at and each.grant.expires_at.isoformat()
+                notices = (
+                    " ".join(notice.message for notice in kind if notice.resource in (None, key))
+                    for kind in (overview.problems, overview.warnings)
+                )
+                yield *who, key, each.used, each.hard if each.enforced else None, each.source, end, *notices
 
 
 def _idle(user: User, profiles: QuerySet[Subject]) -> Rows:
