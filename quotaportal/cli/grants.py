@@ -207,9 +207,9 @@ def amend(request_id: UUID, permanent: bool, patience: timedelta | None, output:
 @output_option
 def reclaim(request_id: UUID, at: str | None, notice: timedelta | None, output: str, **body: Any) -> None:
     """End a grant later or, with amounts, lower it then. Its members are told now."""
-    if bool(at) == bool(notice):
+    if bool(at) == (notice is not None):
         raise click.UsageError("Give either --at or --in.")
-    if notice:  # Any longer one would pass the last year that Python has. The portal refuses far less.
+    if notice is not None:  # Any longer one would pass the last year that Python has. The portal refuses far less.
         at = (datetime.now().astimezone() + min(notice, timedelta(days=365_000))).isoformat()
     print_request(Remote().post(f"requests/{request_id}/reclaim/", body | {"at": at}), output)
 
