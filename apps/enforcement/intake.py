@@ -44,6 +44,10 @@ def look(cluster: str) -> None:
     take_use(cluster, cache, cache.names, [])
     take_others(cluster, updates[len(ESSENTIAL) :])
     mirror.report(cluster, "")
+
+
+def look_at_workloads(cluster: str) -> None:
+    """Then sum up what runs in it, likewise."""
     workloads = WorkloadFollower(cluster)
     for watch in WORKLOADS:
         workloads.take(list_all(client_for(cluster), watch)[0])

@@ -1,5 +1,7 @@
 """Walks the URL conf, so that a new route fails here until it says what an outsider gets."""
 
+from uuid import uuid4
+
 import pytest
 from django.urls import reverse
 
@@ -79,16 +81,24 @@ def path(route, token_id, ask, resizing, given_up, configure, admin):
     return reverse(f"api:{route.name}", kwargs={name: values[name] for name in route.pattern.converters})
 
 
+@pytest.fixture
+def any_path(route):
+    """For the refusals that come before anything is looked up."""
+    values = {"cluster": "test", "namespace": "serving", "kind": "Deployment", "name": "vision"}
+    values |= {"id": uuid4(), "batch": uuid4()}
+    return reverse(f"api:{route.name}", kwargs={name: values[name] for name in route.pattern.converters})
+
+
 def test_only_the_schema_and_its_page_are_open():
     assert [route.name for route in OPEN] == ["schema", "docs", "missing"]
 
 
 @every_call
-def test_a_session_is_no_substitute_for_a_token(bearer, admin, path, method):
+def test_a_session_is_no_substitute_for_a_token(bearer, admin, any_path, method):
     caller = bearer()
     caller.client.force_login(admin)
 
-    response = caller.send(method, path)
+    response = caller.send(method, any_path)
 
     assert (response.status_code, response["WWW-Authenticate"]) == (401, 'Bearer realm="quotaportal"')
 
@@ -123,19 +133,19 @@ def test_an_outsider_sees_nothing_and_changes_nothing(
 
 
 @every_call
-def test_a_role_holder_is_refused_on_the_host_that_notebooks_share(api, admin, configure, path, method):
+def test_a_role_holder_is_refused_on_the_host_that_notebooks_share(api, admin, configure, any_path, method):
     caller = api(admin)
     configure(sign_in={"decisions_host": "decisions.example.org"})
 
-    assert caller.error(method, path, expect=403)["code"] == "wrong_host"
+    assert caller.error(method, any_path, expect=403)["code"] == "wrong_host"
 
 
 @pytest.mark.parametrize(("route", "method"), [call for call in CALLS if call.id != "GET me"])
-def test_a_missing_scope_is_named(api, admin, path, route, method):
+def test_a_missing_scope_is_named(api, admin, any_path, route, method):
     needed = route.callback.cls().scopes_for(method)
     caller = api(admin, [scope for scope in Scope.values if scope not in needed])
 
-    error = caller.error(method, path, expect=403)
+    error = caller.error(method, any_path, expect=403)
 
     assert error["code"] == "missing_scope"
     assert error["detail"].endswith(f"scope {' or '.join(needed)}.")
@@ -150,5 +160,5 @@ def test_a_token_that_only_reads_can_call_nothing_that_changes_anything(route, m
 
 
 @every_call
-def test_an_unknown_parameter_is_named(api, requester, path, method):
-    assert list(api(requester).faults(method, f"{path}?nonsense=1")) == ["nonsense"]
+def test_an_unknown_parameter_is_named(api, requester, any_path, method):
+    assert list(api(requester).faults(method, f"{any_path}?nonsense=1")) == ["nonsense"]

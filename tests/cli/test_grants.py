@@ -74,6 +74,7 @@ def test_a_grant_is_amended_reclaimed_and_given_back(cli, admin, requester):
 
     amended = lines(cli(admin, "amend", grant, f"{GPU}=10", "--permanent", "-mMore"))
     assert {f"Granted: {GPU}=10", "Ends: never"} <= set(amended)
+    assert "either --at or --in" in cli(admin, "reclaim", grant, "--at=2999-01-01", "--in=0s", "-mBoth", code=2).stderr
     assert f"to {GPU}=4 at" in cli(admin, "reclaim", grant, f"{GPU}=4", "--in=7d", "-mNeeded").stdout
     assert timedelta(days=6) < Request.objects.get().reclaim_at - timezone.now() < timedelta(days=7)
     assert f"{grant} approved {GPU}=6 never" in lines(cli(requester, "give-back", "vision", f"{GPU}=6"))

@@ -20,7 +20,6 @@ from apps.audit.models import Event
 from apps.clusters import ledgers
 from apps.clusters.models import LEDGER, OBSERVED, Priority, Subject, SubjectLedger
 from apps.clusters.models import Cluster as MirroredCluster
-from apps.enforcement import intake
 from quotaportal.demo.options import CLUSTER, SERVING
 from quotaportal.sandbox import bootstrap, objects
 from quotaportal.sandbox.control_plane import ControlPlane
@@ -136,11 +135,6 @@ def test_old_grants_have_their_amounts_and_old_targets_their_kind(before):
     assert all(is_target == (kind == "Target") for is_target, kind, _observed in kinds)
 
 
-class Upgraded(Portal):
-    def look(self):
-        intake.look(CLUSTER)
-
-
 def put_on(cluster, seen):
     """Make a Profile or a Deployment as a dump's mirror has it. Returns its new uid, and the paths of its objects."""
     api, name = cluster.api, seen["name"]
@@ -181,7 +175,7 @@ def left_behind(before, programs, tmp_path, configure):
 @pytest.mark.parametrize("upgrade", ["0.1.0"], indirect=True)
 def test_the_upgrade_writes_nothing_to_the_cluster_and_old_grants_keep_their_dates(left_behind, monkeypatch):
     cluster, paths = left_behind
-    portal, now = Upgraded(cluster, ask=None, approver=None), MirroredCluster.objects.get().synced_at
+    portal, now = Portal(cluster, ask=None, approver=None, name=CLUSTER), MirroredCluster.objects.get().synced_at
     monkeypatch.setattr(timezone, "now", lambda: now)  # The upgrade follows the dump, whatever today is.
 
     def state():

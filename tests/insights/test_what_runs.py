@@ -29,6 +29,7 @@ class Team:
         self.portal, self.api, self.caller = portal, portal.cluster.api, caller
         self.name = portal.cluster.create_profile()
         portal.settle()
+        portal.look()
 
     def path(self, kind):
         return f"{PATHS.get(kind, '/apis/apps/v1')}/namespaces/{self.name}/{kind.lower()}s"

@@ -195,6 +195,7 @@ def enforce() -> None:
     while time.monotonic() < deadline:
         intake.look(CLUSTER)
         if not due.exists() and _is_settled():
+            intake.look_at_workloads(CLUSTER)
             return
         work.work_on(list(due.all()))
         time.sleep(0.05)
