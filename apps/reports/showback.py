@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -119,7 +119,8 @@ class Gap:
 class Showback:
     period: Period
     rows: list[Row]  # By name, and then in the catalog's order.
-    clusters: set[str] = field(default_factory=set)
+    clusters: set[str]
+    recorded: bool  # Whether the period has any figure, even of a resource that was left out.
 
     @property
     def gaps(self) -> list[Gap]:
@@ -157,7 +158,7 @@ def showback(
             each.name for each in pools if each.cluster == cluster and each.config.members.include(name, labels)
         ]
         for owner in in_pools if by == "pool" else [name]:
-            for key, each in sums.items():
+            for key, each in (sums or {}).items():
                 rows.setdefault((owner, cluster, key), Row(owner, cluster, key)).add(each)
     order = {key: number for number, key in enumerate(site().catalog.resources)}
     chosen = [
@@ -166,12 +167,13 @@ def showback(
         if (row.limit or row.used) and all(getattr(row, column) == value for column, value in only.items() if value)
     ]
     chosen.sort(key=lambda row: (row.name, row.cluster, order.get(row.resource, len(order)), row.resource))
-    return Showback(period, chosen, clusters)
+    return Showback(period, chosen, clusters, any(sums is not None for *_subject, sums in summed))
 
 
 def _sums(
     subjects: QuerySet[Subject], period: Period, keys: Collection[str] | None
-) -> Iterator[tuple[str, str, dict[str, str], dict[str, Row]]]:
+) -> Iterator[tuple[str, str, dict[str, str], dict[str, Row] | None]]:
+    """Each subject's name, cluster, labels and sums. None if nothing was recorded of it by the period's end."""
     since, until = (each.astimezone(UTC) for each in (period.since, period.until))
     later = defaultdict(list)
     records = LimitRecord.objects.filter(subject__in=subjects, at__gt=since, at__lt=until).order_by("at", "id")
@@ -189,7 +191,7 @@ def _sums(
         before = metering.summed_until(first, since)
         for key, total in _narrowed(metering.summed_until(last, end), keys).items():
             sums[key].used = max(total - before.get(key, 0), 0)
-        yield name, cluster, labels or {}, sums
+        yield name, cluster, labels or {}, sums if entries or later[pk] or last else None
 
 
 def _narrowed(by_key: dict[str, Any], keys: Collection[str] | None) -> dict[str, Any]:

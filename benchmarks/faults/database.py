@@ -13,8 +13,9 @@ import psycopg
 from benchmarks.rig import Rig, until
 from quotaportal.sandbox.process import Process
 
-SECONDS_TO_REFUSE, SECONDS_TO_LIVE, SECONDS_TO_TAKE_OVER = 15, 3, 30
+SECONDS_TO_REFUSE, SECONDS_TO_LIVE, SECONDS_TO_TAKE_OVER, SECONDS_IN_A_QUEUE = 15, 3, 30, 45
 _HOLDERS = "SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'advisory'"
+_WAITING = "SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND application_name = ANY(%s)"
 
 
 @contextmanager
@@ -83,4 +84,7 @@ def freeze_holders(rig: Rig, watchers: list[Process], workers: list[Process]) ->
 
         caught = [until(lambda: catch(workers), 60, "a worker with a lock", pause=0.005)]
         caught += [until(lambda: catch(watchers), 60, "an active watcher")]
+        # A session's silence counts from its last answer. Of these three, each may first be waiting for another's row.
+        names = [each.name for each in caught]
+        until(lambda: not connection.execute(_WAITING, [names]).rowcount, SECONDS_IN_A_QUEUE, "their waits to end")
         until(lambda: holding(watchers) and not holding(caught), SECONDS_TO_TAKE_OVER, "others to take over")

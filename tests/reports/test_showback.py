@@ -174,3 +174,12 @@ def test_the_page_of_one_resource_has_the_cost_of_the_others_and_its_csv_has_the
     assert "vision 168.0 0.0" in page
     assert "$24" in page
     assert len(page.open(next(link for link in page.links if "showback.csv" in link)).html.splitlines()) == 1 + 3
+
+
+def test_the_csv_is_offered_only_for_a_period_with_figures_of_some_resource(record, vision, visit, auditor):
+    record("vision", START, 7, key="pods")
+
+    def offered(day):
+        return any("showback.csv" in link for link in visit(auditor, f"/showback/?since={day}&until={day}").links)
+
+    assert (offered("2026-02-02"), offered("2026-03-02")) == (False, True)

@@ -107,3 +107,9 @@ def test_a_larger_fleet_is_added_up_less_often_but_before_its_totals_are_too_old
     Tally.objects.update(at=timezone.now() - timedelta(seconds=age), data={"profiles": size})
     tasks.add_up()
     assert (Tally.objects.get().at == timezone.now()) is again
+
+
+def test_a_search_that_finds_nothing_says_how_it_matches(visit, approver):
+    assert "Part of a name is enough." in visit(approver, "/fleet/?search=zeb")
+    assert "Part of a name is enough." in visit(approver, "/requests/?profile=zeb")
+    assert all("whole words" in visit(approver, f"/{page}/?search=zeb") for page in ("requests", "inbox"))

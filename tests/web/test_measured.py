@@ -124,3 +124,16 @@ def test_prometheus_costs_the_pages_no_query_but_one_for_the_ranking(vision, mir
     for subject in (vision, *others):
         request.getfixturevalue("store_measured")(subject, GPU, 0)
     assert list(counts()) == [*before, fleet + 1]
+
+
+def test_a_second_reclaim_shows_the_lowering_that_it_would_replace(held, visit, admin):
+    path = f"/requests/{held.id}/reclaim/?{GPU}=5"
+    assert "replaces" not in visit(admin, path)
+    visit(admin, path).send(comment="Idle")
+    page = visit(admin, path)
+    assert all(words in page for words in ("This grant is lowered at", "A new lowering replaces that one."))
+
+
+def test_a_filtered_fleet_says_that_its_idle_lists_and_its_pace_are_filtered_too(held, visit, admin):
+    pages = [visit(admin, f"/fleet/?{query}") for query in ("", "problem=true", "problem=x")]
+    assert [page.html.count("match the filter") for page in pages] == [0, 3, 3]
