@@ -30,10 +30,9 @@ from pydantic import (
 )
 
 from quotaportal.core import i18n
-from quotaportal.core.reconcile.observed import KUBEFLOW_QUOTA
 from quotaportal.core.reconcile.planner import Mode
 from quotaportal.core.text import fold
-from quotaportal.core.values.keys import DNS_NAME, LABEL_NAME
+from quotaportal.core.values.keys import DNS_NAME, KUBEFLOW_QUOTA, LABEL_NAME
 from quotaportal.core.values.quantity import Quantity, QuantityError, quantities
 from quotaportal.core.values.units import Unit, read_amount
 

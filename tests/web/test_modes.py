@@ -7,7 +7,8 @@ import pytest
 from apps.approvals import actions
 from apps.approvals.overview import overview_of
 from apps.enforcement.intake import absorb
-from quotaportal.core.reconcile.observed import KUBEFLOW_QUOTA, Observed, Quota
+from quotaportal.core.reconcile.observed import Observed, Quota
+from quotaportal.core.values.keys import KUBEFLOW_QUOTA
 from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU, MEMBERS, prefixed
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from quotaportal.core.documents.manifests import Amounts, Manifest, Node, objects_in, read_nodes
 from quotaportal.core.documents.reading import DocumentError
 from quotaportal.core.i18n import _
+from quotaportal.core.values.keys import KUBEFLOW_QUOTA
 
 from .inert import SHARED_QUOTAS, STATE_KINDS, needs_no_namespace
 from .sharing import covers, holds, namespaces_of, read_operator
@@ -16,7 +17,6 @@ from .validation import LimitItem, read_limit_range
 
 _COMMAND = "kubectl get quota,limitrange,runtimeclass,priorityclass -A -o yaml"
 _FOR_PEOPLE = re.compile(r"^(?:Name:\s+\S|NAME(?:SPACE)?  +[A-Z]|Resource  +Used  +Hard)", re.MULTILINE)
-_PROFILE_QUOTA = "kf-resource-quota"  # What Kubeflow makes of a Profile's `resourceQuotaSpec`.
 _OTHER_LIMITS = ("Quota", "Queue", "Tenant")  # A kind that ends in one of these may be another controller's limit.
 REFERRED_TO = (
     "TrainingRuntime",
@@ -93,7 +93,7 @@ class State:
             self._quotas[each.namespace or usual][each.name] = _read_quota(each)
         for each in filter(_has_own_quota, kinds["Profile"]):
             quotas = self._quotas[each.name]
-            quotas.setdefault(_PROFILE_QUOTA, _read_profile(each, quotas.values()))
+            quotas.setdefault(KUBEFLOW_QUOTA, _read_profile(each, quotas.values()))
         for each in kinds["ResourceClaimTemplate"]:
             self._templates[each.namespace or usual][each.name] = each
         self._referred_to: dict[str, list[Manifest]] = defaultdict(list)
@@ -182,7 +182,7 @@ def _read_profile(profile: Manifest, others: Iterable[ScopedQuota]) -> ScopedQuo
     alike = (each.used.items() for each in others if each.terms == terms)
     known = {key.removeprefix("requests."): amount for items in alike for key, amount in items}
     used = {key: known[bare] for key in hard if (bare := key.removeprefix("requests.")) in known}
-    return ScopedQuota(_PROFILE_QUOTA, hard, used, terms)
+    return ScopedQuota(KUBEFLOW_QUOTA, hard, used, terms)
 
 
 def read_terms(spec: Node) -> list[Term]:

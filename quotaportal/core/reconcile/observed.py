@@ -6,11 +6,10 @@ from typing import Literal
 
 from quotaportal.core.fit.state import Term
 from quotaportal.core.overrides.targets import Target
-from quotaportal.core.values.keys import usual_key
+from quotaportal.core.values.keys import KUBEFLOW_QUOTA, usual_key
 from quotaportal.core.values.quantity import Quantity, QuantityError
 
 NamespaceState = Literal["ok", "missing", "foreign", "opted-out"]
-KUBEFLOW_QUOTA = "kf-resource-quota"
 # Nearly every pod that a quota on CPU, memory or GPUs is about falls within these scopes.
 _BROAD_SCOPES = {"NotTerminating", "NotBestEffort"}
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from quotaportal.core.i18n import _
 from quotaportal.core.values.catalog import Catalog, Resource
+from quotaportal.core.values.keys import KUBEFLOW_QUOTA
 from quotaportal.core.values.quantity import ZERO, Quantity, QuantityError
 from quotaportal.core.values.timeline import Span, in_force
 from quotaportal.core.values.units import read_amount
 
 from .ledger import Claim, Desired, Grant
-from .observed import KUBEFLOW_QUOTA, Observed
+from .observed import Observed
 
 ADOPTABLE = {"held", "existing-quota", "site-change"}  # The codes of the problems that adoption ends.
 

@@ -4,6 +4,7 @@ import re
 
 from quotaportal.core.i18n import gettext_noop
 
+KUBEFLOW_QUOTA = "kf-resource-quota"  # What Kubeflow makes of a Profile's `resourceQuotaSpec`.
 LABEL_NAME = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 DNS_NAME = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
 _ENFORCED = re.compile(

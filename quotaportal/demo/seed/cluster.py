@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from quotaportal.core.documents.reading import read_documents
-from quotaportal.core.reconcile.observed import KUBEFLOW_QUOTA
+from quotaportal.core.values.keys import KUBEFLOW_QUOTA
 from quotaportal.demo.options import CLUSTER, SERVING
 from quotaportal.demo.site import LEADS, TENANT, address
 from quotaportal.sandbox import objects

@@ -5,9 +5,9 @@ What they replace is kept in an annotation, written in the same patch, so that i
 
 from collections.abc import Collection
 
-from quotaportal.core.reconcile.observed import KUBEFLOW_QUOTA, Observed, Quota, usual_keys
+from quotaportal.core.reconcile.observed import Observed, Quota, usual_keys
 from quotaportal.core.values.catalog import Catalog
-from quotaportal.core.values.keys import usual_key
+from quotaportal.core.values.keys import KUBEFLOW_QUOTA, usual_key
 from quotaportal.core.values.quantity import Quantity
 
 
