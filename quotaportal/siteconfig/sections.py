@@ -32,7 +32,7 @@ from pydantic import (
 from quotaportal.core import i18n
 from quotaportal.core.reconcile.planner import Mode
 from quotaportal.core.text import fold
-from quotaportal.core.values.keys import DNS_NAME, KUBEFLOW_QUOTA, LABEL_NAME
+from quotaportal.core.values.keys import DEFAULT_QUOTA, DNS_NAME, KUBEFLOW_QUOTA, LABEL_NAME
 from quotaportal.core.values.quantity import Quantity, QuantityError, quantities
 from quotaportal.core.values.units import Unit, read_amount
 
@@ -109,7 +109,7 @@ class PrometheusConfig(Section):
 
 class ClusterConfig(Section):
     mode: Mode = "observe"
-    quota_name: DnsName = "quotas"
+    quota_name: DnsName = DEFAULT_QUOTA
     kubeconfig: Path | None = None
     context: str | None = None
     namespaces: PlainNamespaces | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from quotaportal.core.values.catalog import Catalog, ContainerSizes, Resource
+from quotaportal.core.values.keys import DEFAULT_QUOTA
 from quotaportal.core.values.quantity import Quantity
 
 from . import problems
@@ -24,7 +25,7 @@ class Rules:
 
     catalog: Catalog
     mode: Mode = "observe"
-    quota_name: str = "quotas"
+    quota_name: str = DEFAULT_QUOTA
 
     @property
     def manages(self) -> bool:

@@ -1,9 +1,10 @@
-"""The keys of a ResourceQuota, the look-alikes that restrict nothing, and the keys of containers' values."""
+"""The names and keys of a ResourceQuota, the look-alikes that restrict nothing, and the keys of containers' values."""
 
 import re
 
 from quotaportal.core.i18n import gettext_noop
 
+DEFAULT_QUOTA = "quotas"  # The name of the portal's quota, unless the site file gives another.
 KUBEFLOW_QUOTA = "kf-resource-quota"  # What Kubeflow makes of a Profile's `resourceQuotaSpec`.
 LABEL_NAME = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 DNS_NAME = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
