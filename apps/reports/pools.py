@@ -92,10 +92,7 @@ def peaks(level: Level, since: datetime, until: datetime, most: int) -> list[tup
     """A level's periods or, if it has more than `most`, its peak in that many equal parts."""
     if bisect_left(level.times, until) - bisect_right(level.times, since) >= most:
         edges = [since + (until - since) * part / most for part in range(most + 1)]
-        level = Level(
-            (start, max(level.values[bisect_right(level.times, start) - 1 : bisect_left(level.times, end)]))
-            for start, end in pairwise(edges)
-        )
+        level = Level((start, level.peak(start, end)) for start, end in pairwise(edges))
     return [(start, end or until, held) for start, end, held in level.periods(since, until)]
 
 
