@@ -110,9 +110,8 @@ class Gap:
     cluster: str
     since: datetime
     until: datetime
-    code: Literal[
-        "not-recorded", "not-watched"
-    ]  # Before the record of use begins, or while no watcher saw the cluster.
+    # Before the record of use begins, or while no watcher saw the cluster.
+    code: Literal["not-recorded", "not-watched"]
 
 
 @dataclass
@@ -132,7 +131,8 @@ class Showback:
         outages = Outage.objects.filter(cluster__in=self.clusters, since__lt=until, until__gt=since).order_by("since")
         found += [Gap(each.cluster, each.since, each.until, "not-watched") for each in outages[:MOST_GAPS]]
         within = (Gap(each.cluster, max(each.since, since), min(each.until, until), each.code) for each in found)
-        return sorted((each for each in within if each.since < each.until and each.cluster in self.clusters), key=repr)
+        shown = (each for each in within if each.since < each.until and each.cluster in self.clusters)
+        return sorted(shown, key=lambda each: (each.cluster, each.since))
 
     def download(self) -> StreamingHttpResponse:
         first, last = (f"{timezone.localtime(each):%Y-%m-%d}" for each in (self.period.since, self.period.until - TICK))

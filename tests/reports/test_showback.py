@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.approvals import actions
 from apps.clusters import mirror as mirrored
-from apps.clusters.models import Cluster, Subject
+from apps.clusters.models import Cluster, Outage, Subject
 from apps.insights import metering
 from apps.insights.models import UseReading
 from apps.reports.models import LimitRecord
@@ -141,6 +141,17 @@ def test_gaps_in_the_record_are_told(vision, api, auditor, visit):
 
     assert sorted(each["code"] for each in gaps) == ["not-recorded", "not-watched"]
     assert "The portal could not see test from" in visit(auditor, f"/showback/?since={later(days=-9):%Y-%m-%d}")
+
+
+def test_gaps_are_listed_in_order_of_time(vision, api, auditor):
+    Cluster.objects.update(metered_since=START)
+    for day in (10, 9):
+        since = START.replace(day=day)
+        Outage.objects.create(cluster="test", since=since, until=since + MINUTE)
+
+    gaps = api(auditor).get("showback/?month=2026-03")["gaps"]
+
+    assert [each["since"][:10] for each in gaps] == ["2026-03-09", "2026-03-10"]
 
 
 def test_last_month_is_one_click_and_its_csv_has_the_same_figures(record, vision, visit, auditor, monkeypatch):
