@@ -28,7 +28,7 @@ from quotaportal.core.text import storable
 from quotaportal.siteconfig import site
 from quotaportal.siteconfig.sections import LimitedApprovers, Pool
 
-from .models import LIVE, Batch, Origin, Request, Status
+from .models import Batch, Origin, Request, Status, under_review
 
 
 def forbid(reason: str | None) -> None:
@@ -300,8 +300,7 @@ def inbox(user: User) -> QuerySet[Request]:
 
 
 def unanswered_reviews(user: User) -> QuerySet[Request]:
-    found = visible_requests(user).filter(status__in=LIVE, review_overdue=True)
-    return found.filter(*(~barred for barred, _why in _bars(user))).order_by("review_asked_at", "id")
+    return decidable(user).filter(under_review(), review_overdue=True).order_by("review_asked_at", "id")
 
 
 def may_take(user: User, request: Request) -> bool:

@@ -95,6 +95,11 @@ WAITING = Q(status=Status.APPROVED, started_at=None, booked_length__isnull=False
 DUE_SINCE = Greatest("started_at", "amended_at")  # When a grant's amounts became due to be enforced.
 
 
+def under_review() -> Q:
+    """See `Request.review`."""
+    return Q(status__in=LIVE, review_asked_at__isnull=False, granted__has_any_keys=list(site().review_periods))
+
+
 class Origin(models.TextChoices):
     ASKED = "asked"
     DIRECT = "direct"  # The platform team made it, and its requester gave the first approval.

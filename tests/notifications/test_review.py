@@ -3,10 +3,13 @@
 import pytest
 
 from apps.approvals import actions
+from apps.approvals.access import unanswered_reviews
 from apps.approvals.actions.reviewing import ask_owners
 from apps.approvals.models import Request
+from quotaportal import siteconfig
 from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU
+from tests.fixtures.people import SITE
 
 
 @pytest.fixture
@@ -60,3 +63,18 @@ def test_with_no_answer_it_goes_to_the_approvers_and_nothing_is_cut(grant, post,
     assert f"/requests/{grant.id}/" in visit(approver, "/inbox/").links
     grant.refresh_from_db()
     assert (grant.live, grant.granted) == (True, {GPU: "8"})
+
+
+@pytest.mark.parametrize("still_reviewed", [{}, {"pods": {"review_after_days": 1000}}])
+def test_a_question_leaves_the_lists_once_the_site_stops_reviewing_its_resource(
+    grant, settings, api, approver, still_reviewed
+):
+    Request.objects.filter(pk=grant.pk).update(review_overdue=True)
+    assert api(approver).column("requests/?review=true", "id") == [str(grant.id)]
+    assert list(unanswered_reviews(approver)) == [grant]
+
+    settings.SITE = siteconfig.build(SITE, {"resources": still_reviewed})
+
+    assert api(approver).column("requests/?review=true", "id") == []
+    assert str(grant.id) in api(approver).column("requests/?review=false", "id")
+    assert list(unanswered_reviews(approver)) == []

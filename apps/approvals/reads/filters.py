@@ -10,7 +10,7 @@ from django.db.models import BooleanField, F, Func, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from apps.approvals.models import LIVE, Request, Status
+from apps.approvals.models import LIVE, Request, Status, under_review
 from apps.approvals.overview import NEAR_LIMIT
 from apps.audit.filters import EventFilter, IdentityFilter, NameFilter
 from apps.audit.models import COMMENTED, Event, words_in, words_of
@@ -159,5 +159,5 @@ class RequestFilter(django_filters.FilterSet):
     resource = django_filters.CharFilter("requested", "has_key", label=_("Resource"))
     assignee = AssigneeFilter(label=_("Assigned to"))
     awaits_answer = FlagFilter(Q(awaits_answer=True), label=_("Waits for an answer"))
-    review = FlagFilter(Q(status__in=LIVE, review_asked_at__isnull=False), label=_("Under review"))
+    review = FlagFilter(under_review, label=_("Under review"))
     batch = django_filters.UUIDFilter(label=_("Batch"))
