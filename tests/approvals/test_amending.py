@@ -10,8 +10,10 @@ from apps.approvals.overview import overview_of
 from apps.approvals.reads.schedule import steps_of
 from apps.audit.models import Event
 from apps.clusters.reads import live_profiles
+from quotaportal import siteconfig
 from tests.fixtures.cluster import later
 from tests.fixtures.mirror import GPU, MEMBERS
+from tests.fixtures.people import SITE
 
 WEEK = timedelta(days=7)
 GIVE_BACK = "profiles/test/vision/give-back/"
@@ -118,6 +120,17 @@ def test_where_two_must_approve_the_grant_holds_until_the_amendment_takes_its_pl
         "expired",
     )
     assert change(new, resources={GPU: "7"})["granted"] == {GPU: "7"}
+
+
+def test_an_amendment_for_two_approvers_is_refused_if_the_site_has_dropped_one_of_its_resources(
+    vision, ask, approver, change, configure, settings
+):
+    configure(resources={"secrets": {"default": "10"}})
+    given = actions.approve(ask({GPU: "4", "secrets": "20"}).id, actor=approver)
+    settings.SITE = siteconfig.build(SITE, {"resources": {GPU: {"second_approver_above": "4"}}})
+
+    assert "resources.secrets" in str(change(given, expect=400, resources={GPU: "8"}))
+    assert change(given, resources={GPU: "3"})["granted"] == {GPU: "3", "secrets": "20"}
 
 
 def test_a_permanent_grant_is_reclaimed_at_its_date(portal, cluster, approver):
