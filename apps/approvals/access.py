@@ -267,7 +267,7 @@ def _first_bar(user: User) -> Case:
 
 
 def _reaches(user: User, path: str = "") -> list[tuple[Q, list[str]]]:
-    """For a limited approver or a pool's: some subjects, and the resources that they decide there. None means all."""
+    """For a limited approver or a pool's: some subjects, and the resources that they decide there. Empty means all."""
 
     def within(reach: LimitedApprovers) -> Q:
         clusters = Q((f"{path}cluster__in", reach.clusters)) if reach.clusters else Q()

@@ -12,7 +12,7 @@ class LimitRecord(models.Model):
         Subject, models.PROTECT, db_column="profile_id", related_name="limit_records", db_index=False
     )
     at = models.DateTimeField()
-    entries = models.JSONField()  # Quota key to {hard, source, grant, ended, since}.
+    entries = models.JSONField()  # Quota key to {hard, source, grant, adopted_by, ended, since}.
 
     class Meta:
         db_table = "approvals_limitrecord"
@@ -27,7 +27,8 @@ class IdleGrant(models.Model):
     key = models.TextField()
     hard = models.TextField()
     peak = models.TextField()
-    enough = models.TextField()  # The peak and a quarter, rounded up; never below the default.
+    # The peak and a quarter, rounded up. Never below the default or, for a temporary grant, the standing value.
+    enough = models.TextField()
     freed_milli = models.DecimalField(max_digits=40, decimal_places=0)
     decision = models.BigIntegerField()  # The ledger's count when this was found.
 

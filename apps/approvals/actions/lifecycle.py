@@ -156,7 +156,7 @@ def due_grants() -> QuerySet[Request]:
 
 
 def keep_time(ledger: SubjectLedger) -> None:
-    """Start and end the Profile's grants that are due, together, so that a renewal leaves no gap."""
+    """Start, lower and end the Profile's grants that are due, together, so that a renewal leaves no gap."""
     for grant in due_grants().filter(subject=ledger.pk).order_by("starts_at", "decided_at"):
         if grant.expires_at and grant.expires_at <= timezone.now() and not grant.waits:
             close(grant, Status.EXPIRED, ledger, log.PORTAL)

@@ -31,7 +31,7 @@ class Dates:
 
     @property
     def phrases(self) -> list[str]:
-        """Such as `From …` and `For 7 days`. None for what starts at once and has no end."""
+        """Such as `From …` and `For 7 days`. Empty for what starts at once and has no end."""
         phrases = []
         if self.stage == "planned" and self.start:
             phrases.append(_("From {time}").format(time=short_time(self.start)))
