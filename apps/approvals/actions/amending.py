@@ -81,8 +81,8 @@ def amended(
     if needs_two and changed.reclaim_at:
         message = _("This needs a second approver, and cannot keep the lowering that is planned. Cancel that with it.")
         raise Conflict(message, "wrong_status")
-    if needs_two:  # The request that takes its place cannot name a resource that the site has since dropped.
-        overview.rules.catalog.read_typed(changed.granted, ceilings=False)
+    if needs_two:  # A new request takes the grant's place, so all of it must be what the site grants today.
+        overview.rules.catalog.read_typed(changed.granted)
     return changed, needs_two
 
 
