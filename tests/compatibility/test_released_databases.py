@@ -135,6 +135,20 @@ def test_old_grants_have_their_amounts_and_old_targets_their_kind(before):
     assert all(is_target == (kind == "Target") for is_target, kind, _observed in kinds)
 
 
+def test_a_target_that_the_old_release_mirrors_after_the_migrations_has_its_kind(before):
+    columns = "cluster, target_in, owner, overridden, fullness, amounts"
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE clusters_profile SET data = data - 'kind'")
+        cursor.execute(
+            f"INSERT INTO clusters_profile (uid, name, data, {columns}) "
+            f"SELECT uid || '-new', name || '-new', data - 'kind', {columns} FROM clusters_profile"
+        )
+
+    kinds = {(bool(each.target_in), each.kind, each.observed.kind) for each in Subject.objects.all()}
+    assert {each for each in kinds if each[0]} == {(True, "Target", "Target")}
+    assert (False, "Profile", "Profile") in kinds
+
+
 def put_on(cluster, seen):
     """Make a Profile or a Deployment as a dump's mirror has it. Returns its new uid, and the paths of its objects."""
     api, name = cluster.api, seen["name"]
