@@ -5,6 +5,9 @@ import logging
 import secrets
 import sys
 from datetime import timedelta
+from functools import partial
+from timeit import timeit
+from unittest import mock
 
 from quotaportal.startup import start_django
 
@@ -14,6 +17,7 @@ logging.disable(logging.INFO)
 from django.conf import settings  # noqa: E402
 from django.core.management import call_command  # noqa: E402
 from django.db import connection  # noqa: E402
+from django.db.backends.postgresql import base as stock  # noqa: E402
 from django.test import Client  # noqa: E402
 from django.test.utils import CaptureQueriesContext  # noqa: E402
 from django.utils import timezone  # noqa: E402
@@ -21,7 +25,11 @@ from django.utils import timezone  # noqa: E402
 from apps.accounts import tokens  # noqa: E402
 from apps.accounts.actions import save_account  # noqa: E402
 from apps.accounts.models import Scope  # noqa: E402
+from apps.approvals.models import Request  # noqa: E402
 from benchmarks.scale.filling import fill  # noqa: E402
+from benchmarks.scale.latency import medians  # noqa: E402
+from quotaportal import bulk  # noqa: E402
+from quotaportal.database import base as ours  # noqa: E402
 
 
 def prepare() -> dict[str, dict[str, str]]:
@@ -58,5 +66,20 @@ def count(calls: str) -> list[int]:
     return counts
 
 
+def read_rows() -> list[float]:
+    """The seconds to read one request: with Django as it comes, with our backend, and with `bulk.select`."""
+
+    def with_backend() -> list[Request]:
+        return list(Request.objects.order_by())
+
+    def as_it_comes() -> list[Request]:
+        with mock.patch.object(ours.DatabaseWrapper, "create_cursor", stock.DatabaseWrapper.create_cursor):
+            return with_backend()
+
+    ways, rows = (as_it_comes, with_backend, partial(bulk.select, Request, "")), Request.objects.count()
+    return [seconds / rows for seconds in medians(*(partial(timeit, way, number=1) for way in ways))]
+
+
 if __name__ == "__main__":
-    print(json.dumps({"prepare": prepare, "count": count, "fill": fill}[sys.argv[1]](*sys.argv[2:])))
+    steps = {"prepare": prepare, "count": count, "fill": fill, "read_rows": read_rows}
+    print(json.dumps(steps[sys.argv[1]](*sys.argv[2:])))

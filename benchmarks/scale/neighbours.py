@@ -56,6 +56,8 @@ class Neighbours:
 
         few, many = medians(*(partial(approval, name) for name in names), samples=SAMPLES // 2)
         self.report.ratio(f"An approval with {GRANTS[1]} grants", many, few, 1.5, f"one with {GRANTS[0]}")
+        each = ", ".join(f"{seconds * 1e6:.0f}" for seconds in self.rig.with_django("read_rows"))
+        self.report.add("Reading one: by Django, by our backend, by bulk.select", f"{each} microseconds")
 
     def beside_a_resync_and_a_hang(self) -> None:
         (at_rest,) = medians(self.timer.approval)
