@@ -135,7 +135,9 @@ def test_old_grants_have_their_amounts_and_old_targets_their_kind(before):
     assert all(is_target == (kind == "Target") for is_target, kind, _observed in kinds)
 
 
-def test_a_target_that_the_old_release_mirrors_after_the_migrations_has_its_kind(before):
+@pytest.mark.parametrize("migrated_to", ["0008", "0009"])
+def test_a_target_that_the_old_release_mirrors_during_or_after_the_migrations_has_its_kind(before, migrated_to):
+    call_command("migrate", "clusters", migrated_to, verbosity=0, skip_checks=True)
     columns = "cluster, target_in, owner, overridden, fullness, amounts"
     with connection.cursor() as cursor:
         cursor.execute("UPDATE clusters_profile SET data = data - 'kind'")
@@ -143,6 +145,7 @@ def test_a_target_that_the_old_release_mirrors_after_the_migrations_has_its_kind
             f"INSERT INTO clusters_profile (uid, name, data, {columns}) "
             f"SELECT uid || '-new', name || '-new', data - 'kind', {columns} FROM clusters_profile"
         )
+    call_command("migrate", verbosity=0, skip_checks=True)
 
     kinds = {(bool(each.target_in), each.kind, each.observed.kind) for each in Subject.objects.all()}
     assert {each for each in kinds if each[0]} == {(True, "Target", "Target")}
