@@ -84,7 +84,7 @@ def freeze_holders(rig: Rig, watchers: list[Process], workers: list[Process]) ->
 
         caught = [until(lambda: catch(workers), 60, "a worker with a lock", pause=0.005)]
         caught += [until(lambda: catch(watchers), 60, "an active watcher")]
-        # A session's silence counts from its last answer. Of these three, each may first be waiting for another's row.
+        # A session's silence counts from its last answer. Each frozen one may first be waiting for another's row.
         names = [each.name for each in caught]
         until(lambda: not connection.execute(_WAITING, [names]).rowcount, SECONDS_IN_A_QUEUE, "their waits to end")
         until(lambda: holding(watchers) and not holding(caught), SECONDS_TO_TAKE_OVER, "others to take over")

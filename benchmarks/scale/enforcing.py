@@ -79,7 +79,7 @@ class Enforcing:
             times.append(self.timer.approval())
         p95 = sorted(times)[len(times) * 95 // 100]
         figure = f"{p95 * 1000:.0f} ms (median {statistics.median(times) * 1000:.0f} ms, of {len(times)})"
-        self.report.add("The same during a full resync, 95th percentile", figure, "under 1 s", met=p95 < 1)
+        self.report.add("An approval during a full resync, 95th percentile", figure, "under 1 s", met=p95 < 1)
         self._wait_until_idle()
 
     def at_rest(self, seconds: int) -> None:
