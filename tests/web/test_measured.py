@@ -137,3 +137,12 @@ def test_a_second_reclaim_shows_the_lowering_that_it_would_replace(held, visit, 
 def test_a_filtered_fleet_says_that_its_idle_lists_and_its_pace_are_filtered_too(held, visit, admin):
     pages = [visit(admin, f"/fleet/?{query}") for query in ("", "problem=true", "problem=x")]
     assert [page.html.count("match the filter") for page in pages] == [0, 3, 3]
+
+
+def test_a_planned_lowering_lists_its_resources_in_the_usual_order(vision, ask, approver, visit):
+    grant = actions.approve(ask({"requests.cpu": "96", "limits.cpu": "96"}).id, actor=approver)
+    lower = {"requests.cpu": "80", "limits.cpu": "90"}
+    actions.reclaim(grant.id, actor=approver, at=later(days=7), comment="Idle", resources=lower)
+
+    html = visit(approver, f"/requests/{grant.id}/reclaim/").html
+    assert html.index('<data value="80"') < html.index('<data value="90"')
