@@ -122,15 +122,18 @@ def test_where_two_must_approve_the_grant_holds_until_the_amendment_takes_its_pl
     assert change(new, resources={GPU: "7"})["granted"] == {GPU: "7"}
 
 
-@pytest.mark.parametrize("today", [{}, {"secrets": {"default": "10", "max": "15"}}])
+@pytest.mark.parametrize(
+    ("today", "why"), [({}, "no longer grants secrets"), ({"secrets": {"default": "10", "max": "15"}}, "grants is 15")]
+)
 def test_an_amendment_for_two_approvers_is_refused_if_the_site_no_longer_grants_the_rest(
-    vision, ask, approver, change, configure, settings, today
+    vision, ask, approver, change, configure, settings, today, why
 ):
     configure(resources={"secrets": {"default": "10"}})
     given = actions.approve(ask({GPU: "4", "secrets": "20"}).id, actor=approver)
     settings.SITE = siteconfig.build(SITE, {"resources": {GPU: {"second_approver_above": "4"}, **today}})
 
-    assert "resources.secrets" in str(change(given, expect=400, resources={GPU: "8"}))
+    refusal = str(change(given, expect=400, resources={GPU: "8"}))
+    assert all(words in refusal for words in ("resources.secrets", why))
     assert change(given, resources={GPU: "3"})["granted"] == {GPU: "3", "secrets": "20"}
 
 

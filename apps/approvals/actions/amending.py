@@ -82,6 +82,9 @@ def amended(
         message = _("This needs a second approver, and cannot keep the lowering that is planned. Cancel that with it.")
         raise Conflict(message, "wrong_status")
     if needs_two:  # A new request takes the grant's place, so all of it must be what the site grants today.
+        if dropped := [key for key in changed.granted if key not in overview.rules.catalog]:
+            message = _("This needs a second approver, but the site no longer grants {key}. Make a new grant instead.")
+            raise Invalid({f"resources.{key}": message.format(key=key) for key in dropped})
         overview.rules.catalog.read_typed(changed.granted)
     return changed, needs_two
 
