@@ -234,6 +234,30 @@ def test_an_approver_cannot_put_off_a_reclaim_in_a_namespace_that_they_belong_to
     change(given, "reclaim", at=later(days=1).isoformat(), resources={GPU: "3"})
 
 
+def test_one_approver_cannot_put_off_a_lowering_that_only_two_could_cancel(grant, change, configure):
+    given = grant(8, WEEK)
+    configure(resources={GPU: {"second_approver_above": "4"}})
+    change(given, "reclaim", at=later(days=2).isoformat(), resources={GPU: "4"})
+
+    for days, gpus in ((6, "4"), (1, "7")):
+        refusal = change(given, "reclaim", expect=409, at=later(days=days).isoformat(), resources={GPU: gpus})
+        assert "needs a second approver" in str(refusal)
+    assert limits() == ["8", "4", "2"]
+    change(given, "reclaim", at=later(days=1).isoformat(), resources={GPU: "3"})
+    assert limits() == ["8", "3", "2"]
+
+
+def test_a_stale_page_to_withdraw_shows_no_outcome_of_ending_the_grant(vision, ask, visit, requester, approver):
+    request = ask({GPU: "4"})
+    page = visit(requester, f"/requests/{request.id}/withdraw/")
+    actions.approve(request.id, actor=approver)
+
+    refused = page.send()
+    assert "Withdraw this request?" in refused
+    assert "Limits without this grant" not in refused
+    assert limits() == ["4"]
+
+
 def test_a_stale_page_gives_back_nothing_that_was_granted_since(grant, visit, requester):
     grant(4, WEEK)
     page = visit(requester, "/namespaces/test/vision/give-back/?data=1&resources=2")

@@ -239,7 +239,10 @@ def reclaimed(overview: Overview, grant: Request, at: datetime, resources: Mappi
     else:
         changed.expires_at = at
         _trim_reclaim(changed)
-    _check_outcome(overview, grant, changed)
+    standing = _check_outcome(overview, grant, changed)
+    if rules.approvals_needed(_gives_more(grant, changed), standing) == 2:
+        message = _("To put off or ease the planned lowering needs a second approver. Amend the grant to cancel it.")
+        raise Conflict(message, "wrong_status")
     return changed
 
 
