@@ -143,6 +143,17 @@ def test_gaps_in_the_record_are_told(vision, api, auditor, visit):
     assert "The portal could not see test from" in visit(auditor, f"/showback/?since={later(days=-9):%Y-%m-%d}")
 
 
+def test_the_page_says_when_its_total_covers_namespaces_that_it_does_not_list(record, mirror, visit, auditor):
+    mirror.profiles(["a", "b"])
+    record("a", START, hard=4)
+    record("a", START + MINUTE, hard=10, key="pods")
+    page, note = "/showback/?since=2026-03-01&until=2026-03-31&resource=pods", "includes namespaces that held none"
+    assert note not in visit(auditor, page)
+
+    record("b", START, hard=4)
+    assert note in visit(auditor, page)
+
+
 def test_gaps_are_listed_in_order_of_time(vision, api, auditor):
     Cluster.objects.update(metered_since=START)
     for day in (10, 9):

@@ -81,6 +81,7 @@ def _table(found: Showback, key: str, number: str | None) -> dict[str, Any]:
         "rows": [(row, row.limit * 100 / top, row.used * 100 / top, costs[row.name, row.cluster]) for row in shown],
         "total": total,
         "cost_of_all": sum(costs.values(), Decimal()),
+        "others_cost": any(costs[each] for each in costs.keys() - {(row.name, row.cluster) for row in rows}),
         "unit": site().catalog[key].show(unit) if (unit := site().price_unit(key)) != Quantity.of(1) else None,
         "currency": site().currency if site().prices else None,
         "priced": bool(site().prices),
