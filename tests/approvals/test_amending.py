@@ -257,6 +257,9 @@ def test_a_stale_page_to_withdraw_shows_no_outcome_of_ending_the_grant(vision, a
     assert "Limits without this grant" not in refused
     assert limits() == ["4"]
 
+    actions.approve(ask({GPU: "6"}).id, actor=approver)
+    assert "Superseded" in page.send()
+
 
 def test_a_stale_page_gives_back_nothing_that_was_granted_since(grant, visit, requester):
     grant(4, WEEK)

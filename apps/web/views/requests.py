@@ -175,7 +175,7 @@ def _end(
             return redirect("request", request.id)
     elif not possible:
         return redirect("request", request.id)
-    context = {"item": request, "form": form, "possible": possible} | (_outcome(request) if possible else {})
+    context = {"item": request, "form": form, "possible": possible} | _outcome(request)
     return render(http, part(request.subject, template), context, status=form.status)
 
 
