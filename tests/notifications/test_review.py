@@ -78,3 +78,12 @@ def test_a_question_leaves_the_lists_once_the_site_stops_reviewing_its_resource(
     assert api(approver).column("requests/?review=true", "id") == []
     assert str(grant.id) in api(approver).column("requests/?review=false", "id")
     assert list(unanswered_reviews(approver)) == []
+
+
+def test_the_question_lists_its_resources_in_the_usual_order(vision, configure, ask, approver, requester, visit):
+    configure(resources={"limits.cpu": {"review_after_days": 365}})
+    actions.approve(ask({"requests.cpu": "96", "limits.cpu": "96"}).id, actor=approver)
+    Request.objects.update(review_asked_at=later(days=-1))
+
+    question = visit(requester, "/namespaces/test/vision/").text.partition("still needed?")[2]
+    assert question.index("CPU requests") < question.index("CPU limits")
