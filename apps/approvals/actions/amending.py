@@ -78,15 +78,20 @@ def amended(
         rules.check_duration(Terms(more, lasts=whole or None), standing)
         overview.rules.catalog.read_typed(spelled(more))  # Ceilings hold only for what gives more.
     needs_two = rules.approvals_needed(more, standing) == 2
-    if needs_two and changed.reclaim_at:
+    if needs_two:
+        _check_can_be_proposed(overview, changed)
+    return changed, needs_two
+
+
+def _check_can_be_proposed(overview: Overview, changed: Request) -> None:
+    """A new request takes the grant's place, so all of it must be what a request can ask for today."""
+    if changed.reclaim_at:
         message = _("This needs a second approver, and cannot keep the lowering that is planned. Cancel that with it.")
         raise Conflict(message, "wrong_status")
-    if needs_two:  # A new request takes the grant's place, so all of it must be what the site grants today.
-        if dropped := [key for key in changed.granted if key not in overview.rules.catalog]:
-            message = _("This needs a second approver, but the site no longer grants {key}. Make a new grant instead.")
-            raise Invalid({f"resources.{key}": message.format(key=key) for key in dropped})
-        overview.rules.catalog.read_typed(changed.granted)
-    return changed, needs_two
+    if dropped := [key for key in changed.granted if key not in overview.rules.catalog]:
+        message = _("This needs a second approver, but the site no longer grants {key}. Make a new grant instead.")
+        raise Invalid({f"resources.{key}": message.format(key=key) for key in dropped})
+    overview.rules.catalog.read_typed(changed.granted)
 
 
 def _trim_reclaim(grant: Request, cancelled: Collection[str] = ()) -> None:
